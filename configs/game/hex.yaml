@@ -1,0 +1,3 @@
+name: hex
+size: 11
+swap: false

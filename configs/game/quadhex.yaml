@@ -1,0 +1,3 @@
+name: quadhex
+size: 10
+swap: true

@@ -1,0 +1,3 @@
+conv: RGCNConv
+conv_args:
+  aggr: add

@@ -1,0 +1,2 @@
+# Gumbel search with the game's tactics and proofs.
+tactics: true

@@ -1,0 +1,56 @@
+"""Gumbel self-play that teaches a graph neural network Hex, Quadrant Hex and HeXO.
+
+Importing this package does not import torch.
+"""
+
+try:
+    from hexzero._core import State
+except ModuleNotFoundError as error:
+    raise ImportError(
+        "hexzero's native core is missing. Python has probably found the source folder in place "
+        "of the installed package: leave the checkout, or run `make setup` and use .venv."
+    ) from error
+
+from importlib.metadata import version
+
+from hexzero.drawing import to_svg
+from hexzero.errors import Fault, InputError
+from hexzero.evaluation.arena import MatchResult, play_match
+from hexzero.games import Move, new_game, reduce_state, state_repr
+from hexzero.graphs import to_graph
+from hexzero.mcts import SearchResult, Solution, search, solve
+from hexzero.players.base import Player
+from hexzero.players.loading import load_player
+from hexzero.records.files import read_game, read_record, write_record
+from hexzero.records.record import Record
+
+__version__ = version("hexzero")
+
+# The parts of State that are simpler in Python.
+for _name, _method in {
+    "__repr__": state_repr,
+    "__reduce__": reduce_state,
+    "_repr_svg_": to_svg,
+}.items():
+    setattr(State, _name, _method)
+
+__all__ = [
+    "Fault",
+    "InputError",
+    "MatchResult",
+    "Move",
+    "Player",
+    "Record",
+    "SearchResult",
+    "Solution",
+    "State",
+    "load_player",
+    "new_game",
+    "play_match",
+    "read_game",
+    "read_record",
+    "search",
+    "solve",
+    "to_graph",
+    "write_record",
+]

@@ -1,0 +1,64 @@
+"""The entry point. Each command imports what it needs only when it runs."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+
+import hexzero
+from hexzero.cli import analyze, bench, evaluate, interactive, rate
+from hexzero.cli.options import import_user_module
+from hexzero.errors import Fault, RunError
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hexzero", description="Train and play graph networks for Hex, Quadrant Hex and HeXO."
+    )
+    parser.add_argument("--version", action="version", version=hexzero.__version__)
+    parser.add_argument(
+        "--import",
+        dest="imports",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="import the module that defines a checkpoint's own layer class",
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    # Hydra reads this command's arguments, so none may look like an option to argparse.
+    train = commands.add_parser(
+        "train", help="train by self-play (takes Hydra overrides)", add_help=False, prefix_chars="\0"
+    )
+    train.add_argument("overrides", nargs=argparse.REMAINDER)
+    train.set_defaults(run=_train)
+    for module in (evaluate, rate, bench, analyze, interactive):
+        module.add_commands(commands)
+    return parser
+
+
+def _train(args: argparse.Namespace) -> None:
+    from hexzero.cli.train import run
+
+    run(args.overrides)
+
+
+def main(argv: list[str] | None = None) -> None:
+    args = _parser().parse_args(argv)
+    logging.basicConfig(format="hexzero: warning: %(message)s", level=logging.WARNING)
+    # Leave through the `with` blocks, which end any engines that were started.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        for name in args.imports:
+            import_user_module(name)
+        args.run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except (ValueError, OSError, RunError, Fault) as error:
+        if os.environ.get("HEXZERO_TRACEBACK"):
+            raise
+        sys.exit(f"hexzero: error: {error}")

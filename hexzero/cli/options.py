@@ -1,0 +1,136 @@
+"""Arguments that several commands share."""
+
+import argparse
+import importlib
+import json
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from hexzero._core import State
+from hexzero.errors import InputError
+from hexzero.games import GAMES, new_game
+from hexzero.players.base import BuiltInPlayer
+from hexzero.players.loading import DEFAULT_TIMEOUT, load_player
+from hexzero.seeds import derive_seed
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+GAME_OPTIONS = ("size", "swap", "win_length", "placement_radius", "max_moves")
+
+
+def bounded(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        value = kind(text)
+        if not low <= value <= high:
+            raise argparse.ArgumentTypeError(f"must be from {low:g} to {high:g}, not {text}")
+        return value
+
+    return number
+
+
+def import_user_module(name: str) -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        importlib.import_module(name)
+    except ImportError as error:
+        raise InputError(f"cannot import {name}: {error}") from None
+
+
+def add_game_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("game (by default, the first checkpoint's)")
+    group.add_argument("--game", choices=list(GAMES))
+    group.add_argument("--size", type=int, metavar="N")
+    group.add_argument("--swap", action=argparse.BooleanOptionalAction)
+    for name in ("--win-length", "--placement-radius", "--max-moves"):
+        group.add_argument(name, type=int, metavar="N", help="HeXO only")
+
+
+def add_player_options(parser: argparse.ArgumentParser, simulations: int) -> None:
+    group = parser.add_argument_group("players")
+    group.add_argument(
+        "--simulations",
+        type=bounded(int, 0, 1_000_000),
+        default=simulations,
+        metavar="N",
+        help="of a network's search; 0 is the raw policy (default: %(default)s)",
+    )
+    group.add_argument(
+        "--seconds",
+        type=bounded(float, 0, 86400),
+        default=0.0,
+        metavar="S",
+        help="time a move (a turn in HeXO) for networks and HTTP bots, in place of --simulations",
+    )
+    group.add_argument("--threads", type=bounded(int, 1, 1024), default=1, metavar="N")
+    group.add_argument("--device", default="auto", help="auto, cpu or cuda")
+    group.add_argument(
+        "--timeout",
+        type=bounded(float, 0.001, 86400),
+        default=DEFAULT_TIMEOUT,
+        metavar="S",
+        help="an outside engine that is silent this long has a fault (default: %(default)g)",
+    )
+    group.add_argument("--seed", type=int, default=0, metavar="N")
+
+
+def add_match_options(parser: argparse.ArgumentParser, games: int) -> None:
+    parser.add_argument(
+        "--games",
+        type=bounded(int, 1, 1_000_000),
+        default=games,
+        metavar="N",
+        help="in a match, two to an opening (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--opening-moves",
+        type=bounded(int, 0, 100),
+        metavar="N",
+        help="random moves that start each pair (default: as few as keep them distinct)",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_game_options(parser)
+    add_player_options(parser, simulations=32)
+
+
+def open_players(
+    specs: Sequence[str], args: argparse.Namespace, stack: ExitStack, game: str | None = None
+) -> list[BuiltInPlayer]:
+    """`pretrained` is opened last, as the other players may say which game is meant."""
+    game = game or getattr(args, "game", None)
+    players: dict[int, BuiltInPlayer] = {}
+    for index, spec in sorted(enumerate(specs), key=lambda item: item[1] == "pretrained"):
+        player = load_player(
+            spec,
+            game,
+            args.simulations,
+            derive_seed(args.seed, index),
+            seconds=args.seconds,
+            threads=args.threads,
+            device=args.device,
+            timeout=args.timeout,
+        )
+        players[index] = stack.enter_context(player)
+        game = game or (player.start.game if player.start else None)
+    if "torch" in sys.modules:
+        from hexzero.nn.device import use_threads
+
+        use_threads(args.threads)
+    return [players[index] for index in range(len(specs))]
+
+
+def chosen_game(args: argparse.Namespace, players: Sequence[BuiltInPlayer]) -> State:
+    known = next((player.start for player in players if player.start), None)
+    options: dict[str, Any] = dict(known.options) if known else {}
+    options |= {key: getattr(args, key) for key in GAME_OPTIONS if getattr(args, key) is not None}
+    start = new_game(args.game or (known.game if known else "hex"), **options)
+    for player in players:
+        player.check_game(start)
+    return start
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value, allow_nan=False))

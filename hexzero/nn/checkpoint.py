@@ -1,0 +1,85 @@
+"""Checkpoints: weights with all that is needed to rebuild their network."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from hexzero.config import parse
+from hexzero.errors import DamagedFileError, InputError
+from hexzero.nn.network import Network, NetworkSpec
+from hexzero.storage import Arrays, Format
+
+CHECKPOINT = Format("checkpoint", 1)
+
+log = logging.getLogger(__name__)
+
+
+def weights_of(network: torch.nn.Module) -> Arrays:
+    """A copy, on the host."""
+    return {name: t.detach().cpu().numpy().copy() for name, t in network.state_dict().items()}
+
+
+def load_weights(network: torch.nn.Module, weights: Arrays) -> None:
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+def all_finite(arrays: Arrays) -> bool:
+    return all(np.isfinite(array).all() for array in arrays.values())
+
+
+def build_network(spec: NetworkSpec, weights: Arrays) -> Network:
+    """Shapes are compared before any memory is given to what `spec` claims."""
+    with torch.device("meta"):
+        shapes = {name: tuple(t.shape) for name, t in Network(spec).state_dict().items()}
+    if shapes != {name: array.shape for name, array in weights.items()}:
+        raise InputError("the weights do not fit the model that is described")
+    if not all_finite(weights):
+        raise InputError("the weights hold NaN or infinity")
+    with torch.random.fork_rng(devices=[]):
+        network = Network(spec)
+    load_weights(network, weights)
+    return network
+
+
+def save_checkpoint(path: Path, spec: NetworkSpec, weights: Arrays, **training: Any) -> None:
+    if not all_finite(weights):
+        raise InputError(f"refusing to write NaN or infinite weights to {path}")
+    CHECKPOINT.write(path, {**spec.model_dump(), "training": training}, weights)
+
+
+def _read(path: Path) -> tuple[Network, dict[str, Any]]:
+    header, weights = CHECKPOINT.read(path)
+    training = header.pop("training", {})
+    try:
+        return build_network(parse(NetworkSpec, header), weights), training
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def run_checkpoints(run_dir: Path) -> list[Path]:
+    """Oldest first."""
+    paths = (run_dir / "checkpoints").glob("step-*.safetensors")
+    return sorted((path for path in paths if path.stem[5:].isdecimal()), key=checkpoint_step)
+
+
+def checkpoint_step(path: Path) -> int:
+    return int(path.stem.removeprefix("step-"))
+
+
+def load_checkpoint(path: str | Path) -> tuple[Network, dict[str, Any]]:
+    """A network, and notes on its training, from a file or a run directory's newest good one."""
+    path = Path(path)
+    if not path.is_dir():
+        return _read(path)
+    candidates = run_checkpoints(path)
+    if not candidates:
+        raise InputError(f"{path} is not a run directory with a checkpoint")
+    for candidate in reversed(candidates[1:]):
+        try:
+            return _read(candidate)
+        except DamagedFileError as error:
+            log.warning("%s; using the checkpoint before it", error)
+    return _read(candidates[0])

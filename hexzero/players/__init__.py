@@ -1,0 +1,1 @@
+"""Everything that chooses moves: bots, networks and outside engines."""

@@ -1,0 +1,52 @@
+"""What a player is."""
+
+from collections.abc import Sequence
+from typing import Protocol, Self
+
+from hexzero._core import State
+from hexzero.errors import InputError
+from hexzero.games import Move
+
+
+# A player may answer this in place of a move.
+RESIGN = "resign"
+
+
+class Player(Protocol):
+    def choose(self, state: State) -> Move: ...
+
+
+class BuiltInPlayer:
+    """The players that `load_player` returns. Use one in a `with` block, or close it."""
+
+    name: str
+    # The game it was made for, if it knows one.
+    start: State | None = None
+    # Whether it may be given positions from several games in turn.
+    interleaves = True
+
+    def choose(self, state: State) -> Move:
+        raise NotImplementedError
+
+    def choose_many(self, states: Sequence[State]) -> list[Move]:
+        return [self.choose(state) for state in states]
+
+    def check_game(self, state: State) -> None:
+        """Raises InputError if it cannot play this game."""
+
+    def close(self) -> None:
+        """Ends any process or connection."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<player {self.name}>"
+
+
+def require_board(name: str, state: State) -> None:
+    if "size" not in state.options:
+        raise InputError(f"{name} plays Hex and Quadrant Hex, not {state.game}")

@@ -1,0 +1,74 @@
+"""Players by the names that users give them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from hexzero.bundled import checkpoint_named
+from hexzero.errors import InputError
+from hexzero.games import game_info, new_game
+from hexzero.players.base import BuiltInPlayer
+from hexzero.players.bots import SIMPLE_BOTS, SimpleBot, UctBot
+
+DEFAULT_TIMEOUT = 60.0
+
+PLAYER_HELP = (
+    "random, heuristic, uct:20000, uct:3s, pretrained, a checkpoint file, a run directory, "
+    "htp:COMMAND, or the http:// address of a HeXO bot"
+)
+
+
+def _uct(spec: str, threads: int, seed: int) -> UctBot:
+    if found := re.fullmatch(r"uct:([0-9]{1,18})", spec):
+        return UctBot(playouts=int(found[1]), threads=threads, seed=seed)
+    if (found := re.fullmatch(r"uct:([0-9]{0,6}\.?[0-9]{1,6})s", spec)) and float(found[1]) > 0:
+        return UctBot(seconds=float(found[1]), threads=threads, seed=seed)
+    raise InputError(f"{spec!r} needs playouts, as in uct:20000, or seconds, as in uct:3s")
+
+
+def load_player(
+    spec: str | Path,
+    game: str | None = None,
+    simulations: int = 64,
+    seed: int = 0,
+    *,
+    seconds: float = 0,
+    threads: int = 1,
+    device: str = "auto",
+    timeout: float = DEFAULT_TIMEOUT,
+    **options: Any,
+) -> BuiltInPlayer:
+    """Any PLAYER of the command line.
+
+    `simulations`, `seconds` (a turn), `device` and search `options` apply to networks, and
+    `timeout` to each reply of an outside engine. With `game`, a player of another is refused.
+    """
+    if game is not None:
+        game_info(game)
+    name = str(spec)
+    kind = name.partition(":")[0] if isinstance(spec, str) else ""
+    player: BuiltInPlayer
+    if spec in SIMPLE_BOTS:
+        player = SimpleBot(name, seed)
+    elif kind == "uct":
+        player = _uct(name, threads, seed)
+    elif kind == "htp":
+        from hexzero.players.htp import HtpPlayer
+
+        player = HtpPlayer(name.removeprefix("htp:"), timeout)
+    elif kind in ("http", "https"):
+        from hexzero.players.bot_api import BotApiPlayer
+
+        player = BotApiPlayer(name, seconds, timeout)
+    else:
+        path = spec if isinstance(spec, Path) else checkpoint_named(name, game or "hex")
+        if not name or not path.exists():
+            raise InputError(f"no such player or checkpoint: {name!r}. A player is {PLAYER_HELP}")
+        from hexzero.nn.checkpoint import load_checkpoint
+        from hexzero.players.network import NetworkPlayer
+
+        network, _ = load_checkpoint(path)
+        player = NetworkPlayer(network, simulations, seconds, seed, device, threads, name, **options)
+    if game is not None:
+        player.check_game(new_game(game))
+    return player

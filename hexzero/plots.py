@@ -1,0 +1,72 @@
+"""Matplotlib pictures of boards. Figures are made without pyplot, so no display is needed."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PatchCollection, PolyCollection
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+
+from hexzero import drawing
+from hexzero._core import State
+from hexzero.errors import InputError
+from hexzero.games import Move
+from hexzero.storage import write_atomically
+
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def draw_board(axes: Axes, state: State, policy: Mapping[Move, float] | None = None) -> None:
+    """The policy is drawn as a tint, with its largest entries in percent."""
+    scene, shares = drawing.scene_of(state), drawing.heat_shares(policy)
+    shapes = [drawing.corners(at) for at in scene.cells.values()]
+    tints = [to_rgba(drawing.HEAT_COLOUR, 0.85 * shares.get(cell, 0)) for cell in scene.cells]
+    axes.add_collection(PolyCollection(shapes, facecolors=drawing.CELL_COLOUR))
+    axes.add_collection(
+        PolyCollection(shapes, facecolors=tints, edgecolors=drawing.LINE_COLOUR, linewidths=0.5)
+    )
+    stones = state.stones()
+    axes.add_collection(
+        PatchCollection(
+            [Circle(scene.cells[cell], 0.4) for cell in stones],
+            facecolors=[drawing.SIDE_COLOURS[side] for side in stones.values()],
+        )
+    )
+    axes.add_collection(
+        LineCollection(
+            [(a, b) for a, b, _ in scene.borders],
+            colors=["#444" if s is None else drawing.SIDE_COLOURS[s] for *_, s in scene.borders],
+            linewidths=[1.2 if s is None else 3 for *_, s in scene.borders],
+            capstyle="round",
+        )
+    )
+    for at, text in scene.labels:
+        axes.text(*at, text, ha="center", va="center", fontsize=7, color="#777")
+    for move, share in sorted((policy or {}).items(), key=lambda item: -item[1])[:5]:
+        if move in scene.cells and share >= 0.03:
+            axes.text(*scene.cells[move], f"{100 * share:.0f}", ha="center", va="center", size=8)
+    left, top, right, bottom = scene.bounds()
+    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+    axes.set_axis_off()
+
+
+def render(figure: Figure, kind: str = "png") -> bytes:
+    data = io.BytesIO()
+    figure.savefig(data, format=kind)
+    return data.getvalue()
+
+
+def check_picture_path(path: Path) -> None:
+    """Call before long work, so that a slip does not waste it."""
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(f"{path}: a picture's name must end in {', '.join(PICTURE_SUFFIXES)}")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    check_picture_path(path)
+    write_atomically(path, render(figure, path.suffix[1:].lower()))

@@ -1,0 +1,1 @@
+"""Workers that play games for the learner."""

@@ -1,0 +1,130 @@
+"""Keeps workers elsewhere supplied with weights, and brings their games home."""
+
+import dataclasses
+import logging
+import queue
+import threading
+from collections.abc import Callable
+from typing import Protocol
+
+from hexzero.errors import RunError
+from hexzero.selfplay.games import position_count
+from hexzero.selfplay.worker import Harvest, Order
+
+log = logging.getLogger(__name__)
+
+
+class WorkerLost(Exception):
+    """The worker's process or machine is gone, and its unfinished games with it."""
+
+
+class Remote(Protocol):
+    """A worker in another process. The calls block, and may raise WorkerLost."""
+
+    def wait_until_ready(self) -> None: ...
+
+    def play(self, order: Order) -> Harvest: ...
+
+    def kill(self) -> None:
+        """Also makes a blocked call raise."""
+
+
+class Fleet:
+    """One thread for each worker asks it for games, one order at a time.
+
+    An order is never sent twice and a replacement worker gets a new stream, so no game can arrive
+    twice. Orders stop while the positions handed over reach the learner's allowance.
+    """
+
+    MAX_FAILED_STARTS = 5
+
+    def __init__(
+        self, count: int, spawn: Callable[[int], Remote], order: Order, first_stream: int
+    ) -> None:
+        self.next_stream = first_stream
+        self.replaced = 0
+        self._spawn, self._order = spawn, order
+        self._allowance = 0.0
+        self._queued = 0
+        self._closed = False
+        self._changed = threading.Condition()
+        self._arrivals: queue.SimpleQueue[tuple[int, Harvest] | Exception] = queue.SimpleQueue()
+        self._remotes: dict[int, Remote] = {}
+        self._threads = [
+            threading.Thread(target=self._tend, args=(slot,), daemon=True) for slot in range(count)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def publish(self, order: Order, allowance: float) -> None:
+        """Sets the next orders, and how many more positions the learner wants at most."""
+        with self._changed:
+            self._order, self._allowance = order, allowance
+            if self._queued < allowance:
+                self._changed.notify_all()
+
+    def receive(self, timeout: float = 0) -> list[tuple[int, Harvest]]:
+        """The harvests that have arrived, each with its worker's slot."""
+        arrived: list[tuple[int, Harvest]] = []
+        while True:
+            try:
+                item = self._arrivals.get(timeout=0 if arrived else timeout)
+            except queue.Empty:
+                return arrived
+            if isinstance(item, Exception):
+                raise RunError(f"self-play failed: {item}") from item
+            arrived.append(item)
+            count = position_count(item[1].games)
+            with self._changed:
+                self._queued -= count
+                self._allowance -= count
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            remotes = list(self._remotes.values())
+        for remote in remotes:
+            remote.kill()
+        for thread in self._threads:
+            thread.join(timeout=5)
+
+    def _tend(self, slot: int) -> None:
+        failures = 0
+        try:
+            while remote := self._replace(slot):
+                try:
+                    remote.wait_until_ready()
+                    held = None
+                    while order := self._next_order():
+                        if order.step == held:
+                            order = dataclasses.replace(order, weights=None)
+                        harvest = remote.play(order)
+                        held, failures = order.step, 0
+                        with self._changed:
+                            self._queued += position_count(harvest.games)
+                        self._arrivals.put((slot, harvest))
+                except WorkerLost as error:
+                    if self._closed:
+                        return
+                    remote.kill()
+                    failures += 1
+                    if failures >= self.MAX_FAILED_STARTS:
+                        raise RunError(f"worker {slot} keeps dying: {error}") from None
+                    self.replaced += 1
+                    log.warning("self-play worker %d was lost (%s); replacing it", slot, error)
+        except Exception as error:
+            self._arrivals.put(error)
+
+    def _replace(self, slot: int) -> Remote | None:
+        with self._changed:
+            if self._closed:
+                return None
+            self.next_stream += 1
+            self._remotes[slot] = self._spawn(self.next_stream - 1)
+            return self._remotes[slot]
+
+    def _next_order(self) -> Order | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or self._queued < self._allowance)
+            return None if self._closed else self._order

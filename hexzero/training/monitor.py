@@ -1,0 +1,116 @@
+"""Measures the network while it trains, against fixed bots and its own past."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure
+
+from hexzero.config import TrainConfig
+from hexzero.evaluation.arena import MatchResult, play_match
+from hexzero.evaluation.ratings import Matchup, fit_ratings
+from hexzero.evaluation.solved import SOLVED_SIZES, solved_share
+from hexzero.games import GAMES, mover
+from hexzero.nn.checkpoint import build_network
+from hexzero.nn.network import NetworkSpec
+from hexzero.players.base import BuiltInPlayer
+from hexzero.players.loading import load_player
+from hexzero.players.network import NetworkPlayer
+from hexzero.plots import draw_board, render
+from hexzero.records.record import Record
+from hexzero.seeds import derive_seed
+from hexzero.storage import Arrays
+
+ANCHOR = "heuristic"
+OUTCLASSED = 0.85  # a score that moves the ladder up a rung
+
+
+@dataclass(frozen=True)
+class Report:
+    numbers: dict[str, float]
+    picture: bytes
+    best: bool
+
+
+def score_curves(match: MatchResult, group: str) -> dict[str, float]:
+    low, high = match.interval
+    return {f"{group}/score": match.score or 0, f"{group}/score_low": low, f"{group}/score_high": high}
+
+
+class Monitor:
+    """Each measurement plays `heuristic`, the ladder's current rung and the last one measured."""
+
+    def __init__(
+        self, config: TrainConfig, spec: NetworkSpec, device: str, stop: Callable[[], bool]
+    ) -> None:
+        self._config, self._spec, self._device, self._stop = config, spec, device, stop
+        self._start = spec.game.start()
+        self.matchups: list[Matchup] = []
+        self.rival: Arrays = {}
+
+    def _player(self, weights: Arrays, name: str, simulations: int) -> NetworkPlayer:
+        seed = derive_seed(self._config.seed, name)
+        network = build_network(self._spec, weights)
+        return NetworkPlayer(network, simulations, seed=seed, device=self._device, name=name)
+
+    def _match(self, player: BuiltInPlayer, opponent: BuiltInPlayer, games: int) -> MatchResult:
+        seed = derive_seed(self._config.seed, player.name, opponent.name)
+        return play_match(player, opponent, self._start, games, seed, stop=self._stop)
+
+    def _bot(self, name: str, step: int) -> BuiltInPlayer:
+        return load_player(name, seed=derive_seed(self._config.seed, name, step))
+
+    def _rung(self) -> list[str]:
+        ladder = (ANCHOR, *GAMES[self._start.game].ladder)
+        beaten = {
+            bot
+            for _, bot, pairs in self.matchups
+            if sum(map(sum, pairs)) >= OUTCLASSED * sum(map(len, pairs))
+        }
+        # A bot that is beaten, the top one included, no longer tells networks apart.
+        return [bot for bot in ladder if bot not in beaten][:1] if ANCHOR in beaten else []
+
+    def measure(self, weights: Arrays, step: int) -> Report | None:
+        """None if it was interrupted."""
+        settings, name = self._config.evaluation, f"step {step}"
+        player = self._player(weights, name, settings.simulations)
+        opponents = [self._bot(bot, step) for bot in (ANCHOR, *self._rung())]
+        if self.rival:
+            opponents.append(self._player(self.rival, self.matchups[-1][0], settings.simulations))
+        matches = [self._match(player, opponent, settings.games) for opponent in opponents]
+        if self._stop():
+            return None
+        self.matchups += [(name, match.names[1], match.pairs) for match in matches]
+        self.rival = weights
+
+        ratings = fit_ratings(self.matchups, ANCHOR, intervals=[name])
+        own = next(rating for rating in ratings if rating.name == name)
+        numbers = score_curves(matches[0], "heuristic") | {
+            "elo/rating": own.elo,
+            "elo/rating_low": own.interval[0],
+            "elo/rating_high": own.interval[1],
+        }
+        for match in matches[1:]:
+            opponent = match.names[1].replace(":", "_")
+            numbers[f"ladder/{'previous' if 'step' in opponent else opponent}"] = match.score or 0
+        if self._start.game == "hex":
+            policy = self._player(weights, name, 0)
+            numbers |= {f"solved/{n}x{n}": solved_share(policy, n) for n in SOLVED_SIZES}
+        best = own is next(rating for rating in ratings if rating.name.startswith("step"))
+        return Report(numbers, self._picture(player, matches[-1].played[0].record), best)
+
+    def final_match(self, weights: Arrays, step: int) -> MatchResult:
+        settings = self._config.evaluation
+        player = self._player(weights, f"step {step}", settings.final_simulations)
+        return self._match(player, self._bot(ANCHOR, step), settings.final_games)
+
+    def _picture(self, player: NetworkPlayer, game: Record) -> bytes:
+        """The policy at the start, and at two points of one of its games."""
+        states = [game.position(int(len(game.moves) * part)) for part in (0, 0.2, 0.5)]
+        figure = Figure(figsize=(6, 11), dpi=90)
+        figure.subplots_adjust(0, 0, 1, 0.97, hspace=0.1)
+        results = player.analyze(states, simulations=0)
+        for axes, state, result in zip(figure.subplots(3), states, results, strict=True):
+            draw_board(axes, state, dict(zip(result.moves, result.prior, strict=True)))
+            side = ("Red", "Blue")[mover(state)]
+            axes.set_title(f"{side} to move, value {result.value:+.2f}; policy in %", size=10)
+        return render(figure)

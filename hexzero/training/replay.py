@@ -1,0 +1,80 @@
+"""The replay window, and the append-only shards that it is saved in."""
+
+import logging
+from pathlib import Path
+
+from hexzero import _core
+from hexzero.config import ReplayConfig
+from hexzero.errors import DamagedFileError, InputError
+from hexzero.nn.network import NetworkSpec
+from hexzero.selfplay.games import game_count, join_games, position_count
+from hexzero.storage import Arrays, Format
+from hexzero.training.run_directory import numbered
+
+SHARD = Format("replay", 1)
+
+log = logging.getLogger(__name__)
+
+# A shard's number and its positions.
+Shards = list[tuple[int, int]]
+
+
+class ReplayStore:
+    def __init__(self, folder: Path, spec: NetworkSpec, config: ReplayConfig, threads: int) -> None:
+        self.window = _core.Replay(spec.game.start(), spec.encoder, threads)
+        self._folder, self._spec, self._config = folder, spec, config
+        self._unsaved: list[Arrays] = []
+        self._shards: Shards = []
+
+    def _trim(self, total: int) -> None:
+        """The window is a share of all positions so far, so early, weak games leave it soon."""
+        config = self._config
+        size = config.min_positions + int(config.share * max(0, total - config.min_positions))
+        self.window.trim(min(size, config.max_positions))
+
+    def add(self, games: Arrays, total: int) -> None:
+        """`total` is the run's count of positions, these included."""
+        if game_count(games):
+            self.window.add(games)
+            self._unsaved.append(games)
+            self._trim(total)
+
+    def _path(self, number: int) -> Path:
+        return self._folder / f"shard-{number:06}.safetensors"
+
+    def save(self) -> Shards:
+        """Writes the games that are new, and lists the shards that cover the window."""
+        if self._unsaved:
+            games = join_games(self._unsaved)
+            known = [*numbered(self._folder, "shard"), *(number for number, _ in self._shards)]
+            number = max(known, default=0) + 1
+            header = {"game": self._spec.game.name, "encoder": self._spec.encoder}
+            SHARD.write(self._path(number), header, games)
+            self._shards.append((number, position_count(games)))
+            self._unsaved.clear()
+        while self._shards and sum(n for _, n in self._shards[1:]) >= max(1, self.window.positions):
+            del self._shards[0]
+        return list(self._shards)
+
+    def prune(self, needed: Shards) -> None:
+        keep = {number for number, _ in needed}
+        for number, path in numbered(self._folder, "shard").items():
+            if number not in keep:
+                path.unlink()
+
+    def restore(self, shards: Shards, total: int) -> None:
+        for number, positions in shards:
+            path = self._path(number)
+            try:
+                if not path.exists():
+                    raise DamagedFileError(f"{path} is missing")
+                self.window.add(SHARD.read(path)[1])
+            except DamagedFileError as error:
+                log.warning("%s; going on without its games", error)
+                continue
+            except InputError:
+                raise
+            except ValueError as error:
+                raise InputError(f"{path}: {error}") from None
+            self._shards.append((number, positions))
+        self._trim(total)

@@ -1,0 +1,70 @@
+"""What a run starts from: a new folder, old weights, or its own last save."""
+
+import itertools
+import time
+from pathlib import Path
+from typing import Any
+
+from hexzero.bundled import checkpoint_named
+from hexzero.config import TrainConfig, parse
+from hexzero.errors import InputError
+from hexzero.nn.checkpoint import load_checkpoint
+from hexzero.nn.network import Network, NetworkSpec
+from hexzero.training.run_directory import saved_config
+
+# The weights, the replay and the seeds of a run depend on these.
+FIXED_KEYS = ("game", "encoder", "model", "seed", "init_from")
+
+
+def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in values.items():
+        nested = isinstance(value, dict) and value
+        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return flat
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> str:
+    old, new = flatten(old), flatten(new)
+    changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+    return ", ".join(f"{key} ({old.get(key)} to {new.get(key)})" for key in changed[:4])
+
+
+def new_run_path(config: TrainConfig) -> Path:
+    """Claims a folder under runs/ that no other run has."""
+    name = f"{config.game.name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for attempt in itertools.count():
+        path = Path("runs", f"{name}-{attempt}" if attempt else name)
+        path.parent.mkdir(exist_ok=True)
+        try:
+            path.mkdir()
+        except FileExistsError:
+            continue
+        return path
+    raise AssertionError
+
+
+def check_resumable(config: TrainConfig) -> None:
+    assert config.resume
+    path = Path(config.resume).expanduser()
+    if config.run_dir and Path(config.run_dir).expanduser().resolve() != path.resolve():
+        raise InputError("run_dir cannot differ from resume; init_from starts a new run")
+    old, new = (
+        settings.model_dump(include=set(FIXED_KEYS))
+        for settings in (parse(TrainConfig, saved_config(path)), config)
+    )
+    if changes := _differences(old, new):
+        raise InputError(f"a resumed run cannot change {changes}; init_from starts a new run")
+
+
+def first_network(spec: NetworkSpec, init_from: str | None) -> Network:
+    network = Network(spec)
+    if init_from is not None:
+        source, _ = load_checkpoint(checkpoint_named(init_from, spec.game.name))
+        old, new = (
+            {"game": s.game.name, **s.model_dump(exclude={"game"})} for s in (source.spec, spec)
+        )
+        if changes := _differences(old, new):
+            raise InputError(f"init_from={init_from} does not fit this run, which changes {changes}")
+        network.load_state_dict(source.state_dict())
+    return network

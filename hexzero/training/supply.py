@@ -1,0 +1,88 @@
+"""Where the learner's games come from: the trainer itself, child processes or Ray."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from hexzero.config import TrainConfig
+from hexzero.nn.network import NetworkSpec
+from hexzero.selfplay.fleet import Fleet, Remote
+from hexzero.selfplay.processes import ProcessWorker
+from hexzero.selfplay.worker import Harvest, Order, Recipe, Worker
+from hexzero.storage import Arrays
+from hexzero.training.resources import Resources
+
+ORDER_SECONDS = 0.4
+
+
+def labelled(harvest: Harvest) -> Arrays:
+    """The games, each with its stream beside its number."""
+    return {**harvest.games, "streams": np.full_like(harvest.games["numbers"], harvest.stream)}
+
+
+class Supply:
+    def __init__(
+        self,
+        config: TrainConfig,
+        spec: NetworkSpec,
+        resources: Resources,
+        first_stream: int,
+        stop: Callable[[], bool],
+    ) -> None:
+        self._config, self._resources, self._stop = config, resources, stop
+        self._recipe = Recipe(
+            spec,
+            config.search,
+            config.selfplay,
+            str(resources.device),
+            resources.worker_threads,
+            config.seed,
+        )
+        self._next_stream = first_stream
+        self._own: Worker | None = None
+        self.fleet: Fleet | None = None
+        self._disconnect: Callable[[], None] = lambda: None
+
+    @property
+    def next_stream(self) -> int:
+        return self.fleet.next_stream if self.fleet else self._next_stream
+
+    def start(self, order: Order) -> None:
+        if self._resources.trainer_plays and not self._config.deterministic:
+            self._own = Worker(self._recipe, self._next_stream)
+            self._next_stream += 1
+        if not self._resources.workers:
+            return
+        spawn: Callable[[int], Remote] = partial(ProcessWorker, self._recipe)
+        if self._config.selfplay.backend == "ray":
+            from hexzero.selfplay.ray_cluster import Cluster
+
+            cluster = Cluster(self._recipe, self._resources.workers, self._config.device)
+            spawn, self._disconnect = cluster.spawn, cluster.close
+        self.fleet = Fleet(self._resources.workers, spawn, order, self._next_stream)
+
+    def arrived(self, order: Order, allowance: float) -> list[tuple[int, Harvest]]:
+        """What the other workers have finished. They go on with `order`, up to `allowance`."""
+        if not self.fleet:
+            return []
+        self.fleet.publish(order, allowance)
+        return self.fleet.receive()
+
+    def more(self, order: Order) -> list[tuple[int | None, Harvest]]:
+        """Spends a moment getting games, when the learner has nothing to do."""
+        if self._config.deterministic:
+            harvest = Worker(self._recipe, self._next_stream).play_round(order, self._stop)
+            if self._stop():
+                return []  # the round is played again, whole, after a resume
+            self._next_stream += 1
+            return [(None, harvest)]
+        if self._own:
+            return [(None, self._own.play(order))]
+        assert self.fleet
+        return list(self.fleet.receive(timeout=0.1))
+
+    def close(self) -> None:
+        if self.fleet:
+            self.fleet.close()
+        self._disconnect()

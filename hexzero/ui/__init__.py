@@ -1,0 +1,1 @@
+"""The browser, the terminal and the engine protocols."""

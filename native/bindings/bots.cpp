@@ -1,0 +1,68 @@
+// The built-in bots and the HeXO solver. Each takes a copy of the state, as it releases the GIL.
+#include "bots/bots.hpp"
+
+#include "base/require.hpp"
+#include "bindings/bindings.hpp"
+#include "tactics/hexo_solver.hpp"
+
+namespace hexzero {
+namespace {
+
+template <class Choose>
+auto bot(Choose choose) {
+  return [choose](State state, uint64_t seed) {
+    return std::visit(
+        [&](const auto& game) {
+          require(!game.over(), kGameOver);
+          Random random(seed);
+          return to_python(game, choose(game, random));
+        },
+        state.game);
+  };
+}
+
+template <Game G>
+const G& unfinished(const State& state, const char* wrong_game) {
+  require(std::holds_alternative<G>(state.game), wrong_game);
+  require(!std::get<G>(state.game).over(), kGameOver);
+  return std::get<G>(state.game);
+}
+
+template <class Work>
+auto without_gil(Work work) {
+  py::gil_scoped_release release;
+  return work();
+}
+
+}  // namespace
+
+void bind_bots(py::module_& m) {
+  using namespace py::literals;
+  m.def("random_move", bot([](const auto& g, Random& r) { return random_move(g, r); }), "state"_a,
+        "seed"_a);
+  m.def("heuristic_move", bot([](const auto& g, Random& r) { return heuristic_move(g, r); }),
+        "state"_a, "seed"_a);
+  m.def(
+      "uct_search",
+      [](State state, int playouts, double seconds, int threads, uint64_t seed) {
+        const Hex& game = unfinished<Hex>(state, "uct plays Hex and Quadrant Hex only");
+        const UctResult result =
+            without_gil([&] { return uct_search(game, playouts, seconds, threads, seed); });
+        return py::make_tuple(to_python(game, result.move), result.value,
+                              to_python(game, result.moves), result.visits);
+      },
+      "state"_a, "playouts"_a, "seconds"_a, "threads"_a, "seed"_a);
+  m.def(
+      "solve",
+      [](State state, int nodes) {
+        const Hexo& game = unfinished<Hexo>(state, "the solver is for HeXO only");
+        require_range("nodes", nodes, 1, 2'000'000'000);
+        const Solution found = without_gil([&] { return solve(game, nodes); });
+        constexpr const char* kNames[] = {"win", "none", "unknown"};
+        return py::make_tuple(kNames[found.outcome], to_python(game, found.turn), found.turns,
+                              found.nodes);
+      },
+      "state"_a, "nodes"_a);
+}
+
+}  // namespace hexzero

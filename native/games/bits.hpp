@@ -1,0 +1,100 @@
+// A set of board cells, one bit each, in as few machine words as the board needs.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+
+namespace hexzero {
+
+template <int W>
+struct Bits {
+  uint64_t word[W] = {};
+
+  bool test(int cell) const { return word[cell >> 6] >> (cell & 63) & 1; }
+  void flip(int cell) { word[cell >> 6] ^= uint64_t{1} << (cell & 63); }
+
+  static Bits only(int cell) {
+    Bits out;
+    for (int i = 0; i < W; ++i) out.word[i] = uint64_t{cell >> 6 == i} << (cell & 63);
+    return out;
+  }
+
+  explicit operator bool() const {
+    uint64_t any = 0;
+    for (uint64_t w : word) any |= w;
+    return any != 0;
+  }
+
+  int count() const {
+    int total = 0;
+    for (uint64_t w : word) total += std::popcount(w);
+    return total;
+  }
+
+  // Visits cells in increasing order.
+  template <class Visit>
+  void for_each(Visit&& visit) const {
+    for (int i = 0; i < W; ++i) {
+      for (uint64_t w = word[i]; w; w &= w - 1) visit(64 * i + std::countr_zero(w));
+    }
+  }
+
+  // The lowest cell of a set that is not empty.
+  int first() const {
+    int i = 0;
+    while (i < W - 1 && !word[i]) ++i;
+    return 64 * i + std::countr_zero(word[i]);
+  }
+
+  template <int V>
+  Bits<V> resized() const {
+    Bits<V> out;
+    for (int i = 0; i < (V < W ? V : W); ++i) out.word[i] = word[i];
+    return out;
+  }
+
+  friend Bits operator&(Bits a, const Bits& b) {
+    for (int i = 0; i < W; ++i) a.word[i] &= b.word[i];
+    return a;
+  }
+  friend Bits operator|(Bits a, const Bits& b) {
+    for (int i = 0; i < W; ++i) a.word[i] |= b.word[i];
+    return a;
+  }
+  // Set difference.
+  friend Bits operator-(Bits a, const Bits& b) {
+    for (int i = 0; i < W; ++i) a.word[i] &= ~b.word[i];
+    return a;
+  }
+  Bits& operator|=(const Bits& b) { return *this = *this | b; }
+
+  // Shifts take 0 <= k < 64. The carry moves in two steps because a shift by 64 is undefined.
+  Bits operator<<(int k) const {
+    Bits out;
+    for (int i = 0; i < W; ++i) out.word[i] = word[i] << k | (i ? word[i - 1] >> 1 >> (63 - k) : 0);
+    return out;
+  }
+  Bits operator>>(int k) const {
+    Bits out;
+    for (int i = 0; i < W; ++i) {
+      out.word[i] = word[i] >> k | (i + 1 < W ? word[i + 1] << 1 << (63 - k) : 0);
+    }
+    return out;
+  }
+};
+
+inline constexpr int kMaxSize = 26;
+inline constexpr int kMaxCells = kMaxSize * kMaxSize;
+inline constexpr int kMaxWords = (kMaxCells + 63) / 64;
+using Board = Bits<kMaxWords>;
+
+// Calls body.template operator()<W>() with a word count that holds `cells` bits.
+template <class Body>
+decltype(auto) with_words(int cells, Body&& body) {
+  if (cells <= 128) return body.template operator()<2>();
+  if (cells <= 256) return body.template operator()<4>();
+  return body.template operator()<kMaxWords>();
+}
+
+}  // namespace hexzero

@@ -1,0 +1,264 @@
+// HeXO's graphs. Nodes are the stones, then the empty cells of a region, each in (q, r) order.
+#include <cstring>
+#include <numeric>
+
+#include "graph/encoders.hpp"
+
+namespace hexzero {
+namespace {
+
+constexpr int kViews = 12;
+
+// Gives a region's cells their nodes and links them. Holds only scratch memory.
+class RegionGraph {
+ public:
+  void build(const Hexo& game, const Region& region, int view, Graph& out) {
+    number(game, region);
+    out.nodes = region.size();
+    link(region, view, out);
+    game.empty_cells(region, out.actions);
+    if (game.over()) out.actions.clear();
+    out.action_node.resize(out.actions.size());
+    std::iota(out.action_node.begin(), out.action_node.end(), game.stones().size());
+  }
+
+  // The nodes of run `i`, from its low end.
+  const int32_t* nodes_of(size_t i) const { return &node_of_[first_[i]]; }
+
+ private:
+  void number(const Hexo& game, const Region& region) {
+    node_of_.resize(region.size());
+    first_.clear();
+    const auto& stones = game.stones();
+    int cell = 0, stone = 0, empty = static_cast<int>(stones.size());
+    for (const Region::Run& run : region.runs()) {
+      first_.push_back(cell);
+      int32_t* nodes = &node_of_[cell];
+      for (int r = 0; r < run.length(); ++r) {
+        const bool hit = stone < std::ssize(stones) && stones[stone].cell <= Cell{run.q, run.high};
+        const int end = hit ? stones[stone].cell.r - run.low : run.length();
+        std::iota(nodes + r, nodes + end, empty);
+        empty += end - r;
+        if (hit) nodes[end] = stone++;
+        r = end;
+      }
+      cell += run.length();
+    }
+  }
+
+  void link(const Region& region, int view, Graph& out) {
+    out.neighbors.resize(out.nodes * kDegree);
+    const auto& runs = region.runs();
+    size_t cursor[3] = {};
+    for (size_t i = 0; i < runs.size(); ++i) {
+      // The nodes of columns q - 1, q and q + 1, from one row above the run to one below.
+      const int low = runs[i].low - 1, high = runs[i].high + 1, width = high - low + 1;
+      strip_.assign(3 * width, -1);
+      for (int side = 0; side < 3; ++side) {
+        const int q = runs[i].q + side - 1;
+        size_t& first = cursor[side];
+        while (first < runs.size() && Cell{runs[first].q, runs[first].high} < Cell{q, low}) ++first;
+        for (size_t j = first; j < runs.size() && runs[j].q == q && runs[j].low <= high; ++j) {
+          const int from = std::max(low, runs[j].low), to = std::min(high, runs[j].high);
+          std::copy_n(nodes_of(j) + (from - runs[j].low), to - from + 1,
+                      &strip_[side * width + from - low]);
+        }
+      }
+      const int32_t* source[kDegree];
+      for (int d = 0; d < kDegree; ++d) {
+        const Cell step = kDirections[real_direction(view, d)];
+        source[d] = &strip_[(step.q + 1) * width + step.r + 1];
+      }
+      const int32_t* nodes = nodes_of(i);
+      int32_t* const table = out.neighbors.data();
+      for (int r = 0; r < width - 2; ++r) {
+        int32_t* links = table + nodes[r] * kDegree;
+        for (int d = 0; d < kDegree; ++d) links[d] = source[d][r];
+      }
+    }
+  }
+
+  std::vector<int32_t> node_of_, first_, strip_;
+};
+
+// Steps from each cell to its nearest stone. A shortest path uses two neighbouring directions in
+// any order, and stays in range, so one sweep with the cell order and one against it are exact.
+void steps_to_stones(const Graph& graph, int stones, int view, std::vector<uint8_t>& storage) {
+  storage.assign(graph.nodes + 1, 200);
+  uint8_t* const steps = storage.data() + 1;  // steps[-1] is far
+  std::fill_n(steps, stones, 0);
+  int column[kDegree];
+  for (int d = 0; d < kDegree; ++d) column[real_direction(view, d)] = d;
+  const int32_t* const table = graph.neighbors.data();
+  const auto sweep = [&](int node, int end, int stride, int along, int side_a, int side_b) {
+    for (int last = 200; node != end; node += stride) {
+      const int32_t* links = table + node * kDegree;
+      const int before = links[along] == node - stride ? last : steps[links[along]];
+      const int beside = std::min(steps[links[side_a]], steps[links[side_b]]);
+      last = std::min(std::min<int>(steps[node], beside + 1), before + 1);
+      steps[node] = static_cast<uint8_t>(last);
+    }
+  };
+  if (stones == graph.nodes) return;
+  sweep(stones, graph.nodes, 1, column[4], column[2], column[3]);
+  sweep(graph.nodes - 1, stones - 1, -1, column[1], column[5], column[0]);
+}
+
+void encode_plain(const Hexo& game, int view, Graph& out) {
+  thread_local RegionGraph scratch;
+  thread_local std::vector<uint8_t> step_storage;
+  RegionGraph& graph = scratch;
+  const auto& stones = game.stones();
+  const int stone_count = static_cast<int>(stones.size());
+  graph.build(game, game.in_range(), view, out);
+  steps_to_stones(out, stone_count, view, step_storage);
+  const uint8_t* const steps = step_storage.data() + 1;
+
+  // Coordinates in the view's frame, whose axes are the real directions a and b.
+  const Cell a = kDirections[real_direction(view, 0)], b = kDirections[real_direction(view, 1)];
+  const int sign = a.q * b.r - a.r * b.q;
+  const auto seen = [&](Cell c) {
+    return sign * Cell{c.q * b.r - c.r * b.q, c.r * a.q - c.q * a.r};
+  };
+  double mean_q = 0, mean_r = 0, spread = 1;
+  for (const Stone& stone : stones) {
+    mean_q += seen(stone.cell).q;
+    mean_r += seen(stone.cell).r;
+  }
+  mean_q /= stone_count;
+  mean_r /= stone_count;
+  for (const Stone& stone : stones) {
+    const Cell c = seen(stone.cell);
+    spread = std::max({spread, std::abs(c.q - mean_q), std::abs(c.r - mean_r)});
+  }
+
+  float closeness[Hexo::kMaxRadius + 1] = {};
+  for (int i = 1; i <= game.radius(); ++i) closeness[i] = 1.f / static_cast<float>(i);
+  const auto empty_row = plain_row(kNobody, game.mover(), game.stones_left());
+  const float down_q = float(seen({0, 1}).q / spread), down_r = float(seen({0, 1}).r / spread);
+  out.floats.resize(out.nodes * kPlainFeatures);
+  float* const rows = out.floats.data();
+  const auto& runs = game.in_range().runs();
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Cell top = seen({runs[i].q, runs[i].low});
+    const float q = float((top.q - mean_q) / spread), r = float((top.r - mean_r) / spread);
+    const int32_t* nodes = graph.nodes_of(i);
+    for (int k = 0, length = runs[i].length(); k < length; ++k) {
+      float* row = rows + nodes[k] * kPlainFeatures;
+      std::memcpy(row, &empty_row, 5 * sizeof(float));
+      row[5] = q + static_cast<float>(k) * down_q;
+      row[6] = r + static_cast<float>(k) * down_r;
+      row[7] = closeness[steps[nodes[k]]];
+    }
+  }
+  for (int i = 0; i < stone_count; ++i) {
+    rows[i * kPlainFeatures + stones[i].player] = 1;
+    rows[i * kPlainFeatures + 2] = 0;
+  }
+}
+
+// Tactical features:
+//   0-23   for the mover, then the opponent; along each axis; the windows through the cell that
+//          lack at most 2, then 3, 4, and 5 or more stones (empty windows are not counted)
+//   24-26  mover's stone, opponent's stone, empty
+//   27     this is the turn's last stone
+//   28     nearness of the move limit
+//   29-31  the mover has a window that lacks at most 3; the opponent has; the opponent threatens
+constexpr int kTacticalFeatures = 32, kStatus = 24;
+
+// One byte for each level of need: 0 for no window, 1 for one, and a quarter more for each further.
+uint32_t window_levels(uint32_t own, uint32_t other, int length) {
+  const uint32_t window = (1u << length) - 1;
+  uint32_t counts = 0;
+  for (int i = 0; i < length; ++i) {
+    const int held = std::popcount(own >> i & window);
+    const bool open = !(other >> i & window) && held > 0;
+    counts += uint32_t{open} << 8 * std::clamp(length - held - 2, 0, 3);
+  }
+  uint32_t levels = 0;
+  for (int byte = 0; byte < 32; byte += 8) {
+    const uint32_t count = std::min(counts >> byte & 0xff, 4u);
+    levels |= (count ? kOne + kOne / 4 * (count - 1) : 0) << byte;
+  }
+  return levels;
+}
+
+// Segments repeat, both within a position and between positions.
+class WindowMemo {
+ public:
+  const std::array<uint32_t, 2>& levels(Lines::Segment segment, int length) {
+    const uint64_t key = uint64_t{segment[0]} << 32 | segment[1];
+    Entry& entry = entries_[key * kGoldenGamma >> (64 - kBits)];
+    if (entry.key != key || entry.length != length) {
+      entry = {key, length,
+               {window_levels(segment[0], segment[1], length),
+                window_levels(segment[1], segment[0], length)}};
+    }
+    return entry.levels;
+  }
+
+ private:
+  static constexpr int kBits = 13;
+  struct Entry {
+    uint64_t key = 0;
+    int length = 0;
+    std::array<uint32_t, 2> levels{};
+  };
+  std::vector<Entry> entries_{1 << kBits};
+};
+
+void encode_tactical(const Hexo& game, int view, Graph& out) {
+  thread_local RegionGraph scratch;
+  thread_local WindowMemo memo_storage;
+  RegionGraph& graph = scratch;
+  WindowMemo& memo = memo_storage;
+  graph.build(game, game.nearby(), view, out);
+  out.levels.resize(out.nodes * kTacticalFeatures);
+  uint8_t* const rows = out.levels.data();
+
+  const int mover = game.mover(), length = game.win_length();
+  uint32_t anywhere[2] = {};
+  const auto& runs = game.nearby().runs();
+  for (int seen = 0; seen < kAxes; ++seen) {
+    const int axis = real_direction(view, seen) % kAxes;
+    for (size_t i = 0; i < runs.size(); ++i) {
+      const int32_t* node = graph.nodes_of(i);
+      for (Cell cell{runs[i].q, runs[i].low}; cell.r <= runs[i].high; ++cell.r, ++node) {
+        const auto levels = memo.levels(game.lines().segment(cell, axis), length);
+        for (int side = 0; side < 2; ++side) {
+          std::memcpy(rows + *node * kTacticalFeatures + 12 * side + 4 * seen,
+                      &levels[mover ^ side], 4);
+          anywhere[side] |= levels[mover ^ side];
+        }
+      }
+    }
+  }
+
+  const auto flag = [](bool on) -> uint8_t { return on ? kOne : 0; };
+  const uint8_t status[] = {0,
+                            0,
+                            kOne,
+                            flag(game.stones_left() == 1),
+                            static_cast<uint8_t>(4 * std::clamp(32 - game.moves_left(), 0, 32)),
+                            flag(anywhere[0] & 0xffff),
+                            flag(anywhere[1] & 0xffff),
+                            flag(anywhere[1] & 0xff)};
+  for (int node = 0; node < out.nodes; ++node) {
+    std::memcpy(rows + node * kTacticalFeatures + kStatus, status, sizeof status);
+  }
+  for (size_t node = 0; node < game.stones().size(); ++node) {
+    uint8_t* row = rows + node * kTacticalFeatures + kStatus;
+    row[game.stones()[node].player ^ mover] = kOne;
+    row[2] = 0;
+  }
+}
+
+}  // namespace
+
+Encoder<Hexo> plain_encoder(const Hexo&) { return {{kPlainFeatures, false, kViews}, encode_plain}; }
+
+Encoder<Hexo> tactical_encoder(const Hexo&) {
+  return {{kTacticalFeatures, true, kViews}, encode_tactical};
+}
+
+}  // namespace hexzero

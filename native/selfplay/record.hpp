@@ -1,0 +1,20 @@
+// A finished self-play game with its training targets.
+#pragma once
+
+#include "games/game.hpp"
+
+namespace hexzero {
+
+struct GameRecord {
+  Rules rules{};
+  int32_t winner = kNobody;
+  int64_t number = 0;
+  std::vector<Move> moves;
+  // For the position before each move. Those with no policy entries are not trained on.
+  std::vector<float> values;  // for that position's mover
+  std::vector<int32_t> policy_sizes;
+  std::vector<int32_t> policy_actions;  // indices into the encoder's actions
+  std::vector<float> policy_weights;
+};
+
+}  // namespace hexzero

@@ -1,0 +1,24 @@
+// Finds wins by forcing turns: turns whose threats take both of the defender's stones to block.
+#pragma once
+
+#include "games/hexo.hpp"
+
+namespace hexzero {
+
+struct Solution {
+  enum Outcome {
+    kWin,      // holds against every defence
+    kNone,     // every forcing line was tried; a quieter win may still exist
+    kUnknown,  // the node budget ran out
+  };
+
+  Outcome outcome;
+  std::vector<Move> turn;  // for a win, the mover's stones in a legal order
+  int turns;               // for a win, a bound on the mover's turns, the last included
+  int nodes;
+};
+
+// The position must not be over. A node is one position with the attacker to move.
+Solution solve(const Hexo& game, int max_nodes);
+
+}  // namespace hexzero
