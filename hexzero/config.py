@@ -95,6 +95,7 @@ class SearchConfig(Settings):
 class SelfPlayConfig(Settings):
     backend: Literal["local", "ray"] = "local"
     workers: int | None = Field(None, ge=0, le=4096, strict=True)
+    trainer_plays: bool = True
     threads: Threads | None = None
     games: Games | None = None
     batch_nodes: int | None = Field(None, ge=1, le=1 << 24, strict=True)

@@ -93,7 +93,8 @@ class DeviceLane:
             self._inputs.head(*shape).tensors(), buffers.batch.head(*shape).tensors(), strict=True
         ):
             target.copy_(source, non_blocking=True)
-        logits, values = self._program(shape)()
+        self.forward = self._program(shape)
+        logits, values = self.forward()
         self._outputs = buffers.by_node[:nodes], buffers.by_graph[:graphs]
         self._outputs[0].copy_(logits[:nodes], non_blocking=True)
         self._outputs[1].copy_(values[:graphs], non_blocking=True)

@@ -6,6 +6,7 @@ from typing import Protocol, Self
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move
+from hexzero.mcts import SearchResult
 
 
 # A player may answer this in place of a move.
@@ -24,12 +25,20 @@ class BuiltInPlayer:
     start: State | None = None
     # Whether it may be given positions from several games in turn.
     interleaves = True
+    # Whether it has analyze().
+    analyzes = False
 
     def choose(self, state: State) -> Move:
         raise NotImplementedError
 
     def choose_many(self, states: Sequence[State]) -> list[Move]:
         return [self.choose(state) for state in states]
+
+    def analyze(self, states: Sequence[State]) -> list[SearchResult]:
+        raise NotImplementedError
+
+    def set_clock(self, seconds: float) -> None:
+        """Limits each later turn to `seconds`, if its thinking can be timed. 0 lifts the limit."""
 
     def check_game(self, state: State) -> None:
         """Raises InputError if it cannot play this game."""

@@ -1,12 +1,15 @@
 """The native bots."""
 
+import math
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hexzero import _core
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move
+from hexzero.mcts import SearchResult
 from hexzero.players.base import BuiltInPlayer, require_board
 
 MAX_PLAYOUTS = 2_000_000_000
@@ -33,6 +36,8 @@ class UctResult:
 class UctBot(BuiltInPlayer):
     """Limited by `playouts`, or by `seconds` a move if that is above 0."""
 
+    analyzes = True
+
     def __init__(
         self, playouts: int = MAX_PLAYOUTS, seconds: float = 0, threads: int = 1, seed: int = 0
     ) -> None:
@@ -40,6 +45,7 @@ class UctBot(BuiltInPlayer):
             raise InputError(f"uct needs 1 to {MAX_PLAYOUTS} playouts, not {playouts}")
         self.name = f"uct:{seconds:g}s" if seconds else f"uct:{playouts}"
         self.playouts, self.seconds, self.threads = playouts, seconds, threads
+        self._own_seconds = seconds
         self._random = random.Random(seed)
 
     def check_game(self, state: State) -> None:
@@ -49,5 +55,20 @@ class UctBot(BuiltInPlayer):
         seed = self._random.getrandbits(64)
         return UctResult(*_core.uct_search(state, self.playouts, self.seconds, self.threads, seed))
 
+    def set_clock(self, seconds: float) -> None:
+        self.seconds = seconds or self._own_seconds
+
     def choose(self, state: State) -> Move:
         return self.search(state).move
+
+    def analyze(self, states: Sequence[State]) -> list[SearchResult]:
+        """Its policy is its share of visits, and only the chosen move has a value."""
+        results = []
+        for found in map(self.search, states):
+            total = sum(found.visits)
+            shares = [visits / total for visits in found.visits]
+            q = [found.value if move == found.move else math.nan for move in found.moves]
+            results.append(
+                SearchResult(found.move, found.moves, found.visits, shares, shares, q, found.value, None, total)
+            )
+        return results

@@ -28,6 +28,8 @@ class NetworkPlayer(BuiltInPlayer):
     override the choices made here. One thread at a time may use a player.
     """
 
+    analyzes = True
+
     def __init__(
         self,
         network: Network,
@@ -47,11 +49,17 @@ class NetworkPlayer(BuiltInPlayer):
         self._device = pick_device(device)
         self._lane = make_lane(network, self._device)
         self._random = random.Random(seed)
+        # The position in the middle of its own turn, and the time left for the second stone.
+        self._turn: tuple[int, float] | None = None
+        self._own_seconds = seconds
         self._pool = lru_cache(maxsize=4)(self._make_pool)
 
     def check_game(self, state: State) -> None:
         if state.game != self.start.game:
             raise InputError(f"{self.name} was trained on {self.start.game}, not {state.game}")
+
+    def set_clock(self, seconds: float) -> None:
+        self.seconds = seconds or self._own_seconds
 
     def _make_pool(self, simulations: int, timed: bool) -> _core.SearchPool:
         long = timed or simulations > 256
@@ -115,6 +123,3 @@ class NetworkPlayer(BuiltInPlayer):
             after.play(move)
             self._turn = after.key, self.seconds - (time.monotonic() - began)
         return move
-
-    # The position in the middle of its own turn, and the time left for the second stone.
-    _turn: tuple[int, float] | None = None

@@ -79,7 +79,7 @@ class Worker:
             )
             for lane in range(lanes)
         ]
-        self._work = [(pool, make_lane(self._network, self._device)) for pool in self._pools]
+        self.work = [(pool, make_lane(self._network, self._device)) for pool in self._pools]
 
     def play(self, order: Order) -> Harvest:
         """Plays for `order.seconds`, and hands over the games that have finished."""
@@ -100,7 +100,7 @@ class Worker:
         starts = [self._recipe.spec.game.start(**changes) for changes in order.starts]
         for pool in self._pools:
             pool.set_starts(starts)
-        evaluations = drive(self._work, self._batch_nodes, stop)
+        evaluations = drive(self.work, self._batch_nodes, stop)
         parts = [pool.take_finished() for pool in self._pools]
         for lane, part in enumerate(parts):
             part["numbers"] = part["numbers"] * len(parts) + lane

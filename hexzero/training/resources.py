@@ -34,5 +34,5 @@ def plan_resources(config: TrainConfig, device: torch.device | None = None) -> R
         workers = selfplay.workers
     elif selfplay.backend == "ray":
         workers = max(1, workers)
-    plays = workers == 0 or (device.type == "cpu" and not selfplay.address)
+    plays = workers == 0 or (device.type == "cpu" and selfplay.trainer_plays)
     return Resources(device, learner_threads, workers, selfplay.threads or threads, plays)

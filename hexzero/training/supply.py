@@ -1,5 +1,7 @@
 """Where the learner's games come from: the trainer itself, child processes or Ray."""
 
+import signal
+import threading
 from collections.abc import Callable
 from functools import partial
 
@@ -58,7 +60,11 @@ class Supply:
         if self._config.selfplay.backend == "ray":
             from hexzero.selfplay.ray_cluster import Cluster
 
+            # Ray installs a handler that would end the process without a save.
+            handler = signal.getsignal(signal.SIGTERM)
             cluster = Cluster(self._recipe, self._resources.workers, self._config.device)
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, handler)
             spawn, self._disconnect = cluster.spawn, cluster.close
         self.fleet = Fleet(self._resources.workers, spawn, order, self._next_stream)
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/require.hpp"
+#include "base/stopwatch.hpp"
 #include "bindings/bindings.hpp"
 #include "graph/encoders.hpp"
 #include "tactics/hex_paths.hpp"
@@ -121,6 +122,22 @@ py::dict encode(const G& game, const std::string& name, int symmetry) {
                   py::arg("move_nodes") = to_array(graph.action_node));
 }
 
+// Seconds to copy the position and play a move, and to encode it, with no Python in the loop.
+template <Game G>
+std::pair<double, double> time_stages(const G& game, const std::string& name, int repeats) {
+  require(!game.over() && repeats > 0, "timing needs a game in progress and some repeats");
+  std::vector<Move> moves;
+  game.legal_moves(moves);
+  const Encoder<G> encoder = find_encoder(game, name);
+  G scratch = game;
+  Graph graph;
+  const Stopwatch clock;
+  for (int i = 0; i < repeats; ++i) (scratch = game).play(moves[mix(i) % moves.size()]);
+  const double playing = clock.seconds();
+  for (int i = 0; i < repeats; ++i) encoder.encode(game, i % encoder.format.symmetries, graph);
+  return {playing / repeats, (clock.seconds() - playing) / repeats};
+}
+
 }  // namespace
 
 py::object to_python(const Hex& game, Move move) {
@@ -210,6 +227,9 @@ void bind_state(py::module_& m) {
       .def("__copy__", copy)
       .def("__deepcopy__", [](const State& state, const py::object&) { return state; });
 
+  m.def("time_stages", method<std::string, int>([](auto& g, const std::string& name, int repeats) {
+          return time_stages(g, name, repeats);
+        }), "state"_a, "encoder"_a, "repeats"_a);
   m.def("new_hex", [](int size, bool swap, bool quadrants) { return State{Hex({size, swap, quadrants})}; },
         "size"_a, "swap"_a, "quadrants"_a);
   m.def("new_hexo", [](int length, int radius, int moves) { return State{Hexo({length, radius, moves})}; },

@@ -266,9 +266,9 @@ void convolve_fixed(const Convolution& job, const int16_t* x, const int16_t* wei
       for (int64_t c = 0; c < channels; c += 2, w += kVectors) {
         const __m256i pairs[] = {_mm256_loadu_si256(w), _mm256_loadu_si256(w + 1)};
         UNROLL for (int i = 0; i < kRows; ++i) {
-          int32_t both;
-          __builtin_memcpy(&both, rows[tap][i] + c, sizeof both);
-          const __m256i input = _mm256_set1_epi32(both);
+          // Broadcast as a float, which is a plain load and leaves the arithmetic units free.
+          const __m256i input = _mm256_castps_si256(
+              _mm256_broadcast_ss(reinterpret_cast<const float*>(rows[tap][i] + c)));
           UNROLL for (int v = 0; v < kVectors; ++v) {
             // Spelled out, or the compiler hoists all twelve products and spills the sums.
             __m256i product;

@@ -81,7 +81,9 @@ class Paths {
       return std::array<Bits<W>, kDegree>{w, gaps >> n, e >> n, e, gaps << n, w << n};
     };
     const auto open = open_pairs(empty_);
-    const Bits<W> from[] = {open[0] & open[1], open[1] & open[2], open[2] & open[3]};
+    // The third bridge lands two columns to the left, which must be on the board.
+    const Bits<W> from[] = {open[0] & open[1], open[1] & open[2],
+                            open[2] & open[3] & grid_.east(layout_.not_first_column.resized<W>())};
     const int jump[] = {n + 1, 2 * n - 1, n - 2};
     const auto to_edge = open_pairs(empty_ & edge_[side]);
     const int toward = (player_ == 0 ? 4 : 2) + 3 * side;

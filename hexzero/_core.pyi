@@ -1,0 +1,183 @@
+"""The native core. Arrays that it writes to must be C-contiguous and of the stated type."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Move = str | tuple[int, int]
+_Floats = NDArray[np.float32]
+_Indices = NDArray[np.int32]
+_Games = dict[str, NDArray[Any]]
+
+class State:
+    """A position. Players are 0 and 1. Make one with hexzero.new_game."""
+
+    @property
+    def game(self) -> str: ...
+    @property
+    def options(self) -> dict[str, int]: ...
+    @property
+    def to_move(self) -> int | None: ...
+    @property
+    def is_terminal(self) -> bool: ...
+    @property
+    def winner(self) -> int | None: ...
+    @property
+    def stones_left(self) -> int:
+        """In the mover's turn."""
+    @property
+    def key(self) -> int:
+        """A 64-bit hash of the position and its rules."""
+    def legal_moves(self) -> list[_Move]: ...
+    def legal_move_count(self) -> int: ...
+    def is_legal(self, move: _Move) -> bool: ...
+    def play(self, move: _Move) -> None:
+        """In place. An illegal move raises ValueError and changes nothing."""
+    def canonical(self, move: _Move) -> _Move:
+        """The move as legal_moves() would spell it."""
+    def stones(self) -> dict[_Move, int]: ...
+    def winning_stones(self) -> list[_Move]:
+        """The winning line, or the chains that have scored."""
+    def with_stones(
+        self, stones: dict[_Move, int], to_move: int, stones_left: int | None = None
+    ) -> State:
+        """Another position under the same rules, reachable or not."""
+    def encode(self, encoder: str, symmetry: int = 0) -> dict[str, Any]:
+        """x, neighbors, moves, move_nodes and stone_nodes."""
+    def encoder_format(self, encoder: str) -> tuple[int, bool, int]:
+        """Features, whether each is a byte, and symmetries."""
+    def goal_owners(self) -> list[int | None]:
+        """Who has joined the whole board, and then any quadrants in reading order. Not HeXO."""
+    def stones_needed(self, player: int) -> int | None:
+        """The fewest further stones that would win, or None if none would. Not HeXO."""
+    def copy(self) -> State: ...
+
+def new_hex(size: int, swap: bool, quadrants: bool) -> State: ...
+def new_hexo(win_length: int, placement_radius: int, max_moves: int) -> State: ...
+def random_move(state: State, seed: int) -> _Move: ...
+def heuristic_move(state: State, seed: int) -> _Move: ...
+def uct_search(
+    state: State, playouts: int, seconds: float, threads: int, seed: int
+) -> tuple[_Move, float, list[_Move], list[int]]: ...
+def solve(
+    state: State, nodes: int
+) -> tuple[Literal["win", "none", "unknown"], list[_Move], int, int]: ...
+def halving_schedule(considered: int, simulations: int) -> list[int]: ...
+def time_stages(state: State, encoder: str, repeats: int) -> tuple[float, float]:
+    """Seconds to copy the state and play a move, and to encode it."""
+
+class SearchOptions:
+    def __init__(
+        self,
+        *,
+        simulations: int = 32,
+        considered: int = 16,
+        noise: float = 0.0,
+        c_visit: float = 50.0,
+        c_scale: float = 0.1,
+        q_floor: float = 1e-8,
+        tactics: bool = False,
+        solver_nodes: int = 0,
+        root_solver_nodes: int = 0,
+        seconds: float = 0.0,
+        parallel: int = 1,
+        cache: int = 0,
+    ) -> None: ...
+
+class SelfPlayOptions:
+    def __init__(
+        self,
+        *,
+        games: int,
+        opening_moves: int = 0,
+        stray_rate: float = 0.0,
+        td_lambda: float = 1.0,
+        resign_value: float = 1.0,
+        play_out_rate: float = 1.0,
+    ) -> None: ...
+
+class _LeafPool:
+    def collect(self, max_nodes: int) -> tuple[int, int]:
+        """Runs each search to its next leaves, and gives the batch's graphs and nodes."""
+    def write(
+        self, x: NDArray[Any], neighbors: _Indices, node_graph: _Indices, node_ptr: _Indices
+    ) -> None: ...
+    def positions(self) -> list[State]: ...
+    def submit(self, logits: _Floats, values: _Floats) -> None:
+        """A logit for each node of the batch, and a value for each graph."""
+
+class SearchPool(_LeafPool):
+    def __init__(
+        self,
+        example: State,
+        encoder: str | None,
+        options: SearchOptions,
+        vary_symmetry: bool = False,
+        threads: int = 1,
+    ) -> None:
+        """With no encoder, a position has one node for each legal move."""
+    def start(
+        self, roots: Sequence[State], seeds: Sequence[int], skip_forced: bool = True
+    ) -> None: ...
+    def set_clock(self, seconds: float, root_solver_nodes: int) -> None: ...
+    def results(self) -> list[dict[str, Any]]: ...
+
+class SelfPlayPool(_LeafPool):
+    def __init__(
+        self,
+        starts: Sequence[State],
+        encoder: str,
+        search: SearchOptions,
+        options: SelfPlayOptions,
+        seed: int,
+        threads: int = 1,
+    ) -> None: ...
+    def set_starts(self, starts: Sequence[State]) -> None: ...
+    def set_game_limit(self, limit: int) -> None: ...
+    def take_finished(self) -> _Games: ...
+
+class Replay:
+    def __init__(self, example: State, encoder: str, threads: int = 1) -> None: ...
+    @property
+    def games(self) -> int: ...
+    @property
+    def positions(self) -> int: ...
+    def add(self, games: _Games) -> None: ...
+    def trim(self, keep: int) -> None: ...
+    def draw(self, count: int, seed: int) -> int:
+        """Encodes `count` random positions, and gives their total of nodes."""
+    def write(
+        self,
+        x: NDArray[Any],
+        neighbors: _Indices,
+        node_graph: _Indices,
+        node_ptr: _Indices,
+        legal: NDArray[np.bool_],
+        policy: _Floats,
+        value: _Floats,
+    ) -> None: ...
+
+class PackedWeight:
+    def __init__(self, weight: _Floats, adjoint: bool = False, fixed: bool = False) -> None: ...
+    def convolve(
+        self,
+        x: _Floats,
+        neighbors: _Indices,
+        bias: _Floats | None,
+        residual: _Floats | None,
+        relu: bool,
+        out: _Floats,
+        threads: int,
+    ) -> None: ...
+
+def weight_gradient(
+    x: _Floats, grad_out: _Floats, neighbors: _Indices, grad: _Floats, threads: int
+) -> None: ...
+def pool(x: _Floats, node_ptr: _Indices, out: _Floats) -> None: ...
+def pool_gradient(
+    x: _Floats, node_ptr: _Indices, pooled: _Floats, grad_pooled: _Floats, grad: _Floats
+) -> None: ...
+def kernel_name() -> str: ...
+def use_portable_kernels(portable: bool) -> None: ...

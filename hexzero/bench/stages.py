@@ -1,0 +1,216 @@
+"""One measurement for each stage of the pipeline, on one core unless stated."""
+
+import copy
+import random
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+
+from hexzero import _core
+from hexzero._core import State
+from hexzero.config import TrainConfig
+from hexzero.nn.batch import Buffers, GraphBatch
+from hexzero.nn.checkpoint import weights_of
+from hexzero.nn.inference import BATCH_NODES, DeviceLane, Lane, Outputs, Pool, drive, make_lane
+from hexzero.nn.network import Network, NetworkSpec
+from hexzero.selfplay.worker import Order, Recipe, Worker
+from hexzero.training.learner import Learner
+
+
+def seconds_per_call(work: Callable[[], object], seconds: float) -> float:
+    """The median of as many calls as fit, after one to warm up."""
+    work()
+    times: list[float] = []
+    while len(times) < 3 or sum(times) < seconds:
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def after(seconds: float) -> Callable[[], bool]:
+    deadline = time.perf_counter() + seconds
+    return lambda: time.perf_counter() >= deadline
+
+
+def midgame(start: State, stones: int, seed: int) -> State:
+    """A random position that is not over. HeXO's stones are each within 2 of another."""
+    rng, state = random.Random(seed), start.copy()
+    while len(state.stones()) < stones:
+        following = state.copy()
+        following.play(rng.choice(state.encode("tactical")["moves"]))
+        state = state if following.is_terminal else following
+    return state
+
+
+class NullLane:
+    """Takes the batch as a network would, and answers with fixed noise after `latency` seconds.
+
+    Like a GPU, it serves the lanes that share one `clock` in turn, and costs the host nothing.
+    """
+
+    def __init__(self, buffers: Buffers, latency: float = 0, clock: list[float] | None = None) -> None:
+        self._buffers, self._latency, self._clock = buffers, latency, clock or [0.0]
+        self._noise = np.random.default_rng(0).uniform(-0.5, 0.5, 1 << 12).astype(np.float32)
+        self._calls = 0
+
+    def start(self, pool: Pool, graphs: int, nodes: int) -> None:
+        self._buffers.reserve(graphs, nodes)
+        pool.write(*self._buffers.arrays)
+        self._size = graphs, nodes
+        self._ready = self._clock[0] = max(self._clock[0], time.perf_counter()) + self._latency
+
+    def wait(self) -> Outputs:
+        (graphs, nodes), self._calls = self._size, self._calls + 1
+        if len(self._noise) < nodes + 1000:
+            self._noise = np.resize(self._noise, 2 * nodes + 1000)
+        if self._latency:
+            time.sleep(max(0, self._ready - time.perf_counter()))
+        noise = self._noise[37 * self._calls % 1000 :]
+        return noise[:nodes], noise[:graphs]
+
+
+def null_lane(start: State, encoder: str, latency: float = 0, clock: list[float] | None = None) -> Lane:
+    features, compact, _ = start.encoder_format(encoder)
+    return NullLane(Buffers(features, compact, pinned=False), latency, clock)
+
+
+def search_seconds_per_leaf(roots: list[State], simulations: int, seconds: float) -> float:
+    """The plain search, with each leaf's plain graph written into a batch."""
+    options = _core.SearchOptions(simulations=simulations, noise=1.0)
+    pool, lane = _core.SearchPool(roots[0], "plain", options), null_lane(roots[0], "plain")
+
+    def search() -> int:
+        pool.start(roots, range(len(roots)))
+        return drive([(pool, lane)], 1 << 15)
+
+    return seconds_per_call(search, seconds) / search()
+
+
+def selfplay_pool(config: TrainConfig, games: int, seed: int = 0) -> _core.SelfPlayPool:
+    search = _core.SearchOptions(**config.search.model_dump() | {"cache": 0})
+    options = _core.SelfPlayOptions(games=games, opening_moves=30)
+    return _core.SelfPlayPool([config.game.start()], config.encoder, search, options, seed)
+
+
+def host_leaves_per_second(config: TrainConfig, seconds: float, games: int = 1024) -> float:
+    """What one core can supply to a GPU: self-play with the default features and no network."""
+    work = [(selfplay_pool(config, games), null_lane(config.game.start(), config.encoder))]
+    drive(work, BATCH_NODES["cuda"], after(seconds / 2))
+    began = time.perf_counter()
+    return drive(work, BATCH_NODES["cuda"], after(seconds)) / (time.perf_counter() - began)
+
+
+def device_busy_share(config: TrainConfig, pools: int, latency: float, seconds: float) -> float:
+    """How much of the time a stand-in network of fixed latency has a batch, with 1024 games each."""
+    clock, start = [0.0], config.game.start()
+    work = [
+        (selfplay_pool(config, 1024, seed), null_lane(start, config.encoder, latency, clock))
+        for seed in range(pools)
+    ]
+    drive(work, 1 << 24, after(seconds / 4))
+    began = time.perf_counter()
+    return drive(work, 1 << 24, after(seconds)) / 1024 * latency / (time.perf_counter() - began)
+
+
+@dataclass
+class _Recorded:
+    """A copy of one batch that a pool wrote, standing in for that pool."""
+
+    graphs: int
+    nodes: int
+    arrays: list[np.ndarray]
+
+    def write(self, *arrays: np.ndarray) -> None:
+        for target, source in zip(arrays, self.arrays, strict=True):
+            target[: len(source)] = source
+
+
+@dataclass
+class _Recorder:
+    """Passes batches on to a lane, and keeps a copy of one when it is `wanted`."""
+
+    lane: Lane
+    buffers: Buffers
+    wanted: bool = False
+    nodes: int = 0
+    kept: list[_Recorded] = field(default_factory=list)
+
+    def start(self, pool: Pool, graphs: int, nodes: int) -> None:
+        self.nodes += nodes
+        if self.wanted:
+            self.wanted = False
+            self.buffers.reserve(graphs, nodes)
+            pool.write(*self.buffers.arrays)
+            tensors = self.buffers.batch.head(graphs, nodes).tensors()
+            self.kept.append(_Recorded(graphs, nodes, [t.numpy().copy() for t in tensors]))
+        self.lane.start(pool, graphs, nodes)
+
+    def wait(self) -> Outputs:
+        return self.lane.wait()
+
+
+def _bare_seconds(lane: Lane, batch: _Recorded, device: torch.device, seconds: float) -> float:
+    """One forward pass, on a batch that is already on the device."""
+    lane.start(batch, batch.graphs, batch.nodes)  # type: ignore[arg-type]
+    lane.wait()
+    if not isinstance(lane, DeviceLane):
+        return seconds_per_call(lane.wait, seconds)
+
+    def ten_passes() -> None:
+        for _ in range(10):
+            lane.forward()
+        torch.cuda.synchronize(device)
+
+    return seconds_per_call(ten_passes, seconds) / 10
+
+
+def selfplay_against_network(
+    config: TrainConfig, network: Network, device: torch.device, threads: int, seconds: float
+) -> tuple[float, float, _core.Replay]:
+    """Evaluations a second in self-play with the cache off, and of the bare network.
+
+    The two take turns, on the same batches, so that a busy machine slows both. Also gives the games.
+    """
+    search = config.search.model_copy(update={"cache": 0})
+    worker = Worker(Recipe(network.spec, search, config.selfplay, str(device), threads, 0), 0)
+    recorders = [_Recorder(lane, network.spec.buffers()) for _, lane in worker.work]
+    worker.work = [(pool, r) for (pool, _), r in zip(worker.work, recorders, strict=True)]
+    replay = _core.Replay(config.game.start(), config.encoder)
+    replay.add(worker.play(Order(0, weights_of(network), [{}], seconds)).games)
+    while replay.positions < 64:
+        replay.add(worker.play(Order(0, None, [{}], 0.2)).games)
+    evaluations, playing, bare = 0, 0.0, 0.0
+    for _ in range(8):
+        recorders[0].wanted, before = True, sum(r.nodes for r in recorders)
+        began = time.perf_counter()
+        evaluations += worker.play(Order(0, None, [{}], seconds / 8)).evaluations
+        playing += time.perf_counter() - began
+        batch, nodes = recorders[0].kept.pop(), sum(r.nodes for r in recorders) - before
+        with torch.no_grad():
+            bare += _bare_seconds(recorders[0].lane, batch, device, seconds / 16) * nodes / batch.nodes
+    return evaluations / playing, evaluations / bare, replay
+
+
+def learner_seconds_per_sample(
+    config: TrainConfig, network: Network, replay: _core.Replay, device: torch.device, seconds: float
+) -> float:
+    learner = Learner(copy.deepcopy(network), config.learner, device, 0)
+    return seconds_per_call(lambda: learner.train(replay, 0), seconds) / learner.batch_size
+
+
+def forward_seconds(network: Network, batch: GraphBatch, seconds: float, fixed_point: bool) -> float:
+    network = copy.deepcopy(network)
+    make_lane(network, torch.device("cpu"))
+    network.pack(fixed_point)
+    with torch.no_grad():
+        return seconds_per_call(lambda: network(batch), seconds)
+
+
+def default_network(config: TrainConfig) -> Network:
+    torch.manual_seed(0)
+    return Network(NetworkSpec(game=config.game, encoder=config.encoder, model=config.model))
