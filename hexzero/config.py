@@ -112,7 +112,7 @@ class SelfPlayConfig(Settings):
 
 class LearnerConfig(Settings):
     batch_size: Games | None = None
-    reuse: Positive = 3.0
+    reuse: Positive = 2.5
     learning_rate: Positive = 0.006
     warmup_steps: Natural = 20
     decay_steps: Count = 2000

@@ -1,1 +1,110 @@
-def add_commands(c): pass
+"""hexzero play, serve and htp"""
+
+import argparse
+import io
+import os
+import socket
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from hexzero.cli import options
+from hexzero.errors import InputError
+from hexzero.games import UNLIMITED_MOVES, new_game
+from hexzero.players.loading import PLAYER_HELP
+from hexzero.ui.seating import Seating
+
+
+def add_commands(commands: options.Commands) -> None:
+    epilog = f"A PLAYER is {PLAYER_HELP}."
+    play = commands.add_parser("play", help="play in the terminal", epilog=epilog)
+    play.add_argument(
+        "--against", default="pretrained", metavar="PLAYER", help="or `human`, for two people"
+    )
+    play.add_argument("--side", choices=["first", "second"], default="first", help="yours")
+    htp = commands.add_parser("htp", help="be an engine for HexGui", epilog=epilog)
+    htp.add_argument("player", nargs="?", default="pretrained", metavar="PLAYER")
+    for parser, run, simulations in ((play, run_play, 200), (htp, run_htp, 1000)):
+        options.add_game_options(parser)
+        options.add_player_options(parser, simulations)
+        parser.set_defaults(run=run)
+
+    serve = commands.add_parser("serve", help="play in the browser, and offer the HeXO bot API")
+    serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    serve.add_argument("--port", type=options.bounded(int, 0, 65535), default=8000, metavar="N")
+    serve.add_argument(
+        "--player",
+        action="append",
+        default=[],
+        metavar="[NAME=]CHECKPOINT",
+        help="offer this checkpoint or run too; the first of a game analyses it and answers the API",
+    )
+    serve.set_defaults(run=run_serve)
+
+
+def _lines() -> io.TextIOWrapper:
+    assert isinstance(sys.stdin, io.TextIOWrapper)
+    sys.stdin.reconfigure(errors="replace")
+    return sys.stdin
+
+
+def run_play(args: argparse.Namespace) -> None:
+    with ExitStack() as stack:
+        bots = options.open_players([args.against] * (args.against != "human"), args, stack)
+        start = options.chosen_game(args, bots)
+        if "max_moves" in start.options and args.max_moves is None:
+            start = new_game(start.game, **start.options | {"max_moves": UNLIMITED_MOVES})
+        seating = Seating(start, bots[0] if bots else None, int(args.side == "second"))
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            from hexzero.ui.terminal import PlayApp
+
+            PlayApp(seating).run()
+        else:
+            from hexzero.ui.piped import play_lines
+
+            play_lines(seating, _lines())
+
+
+def run_htp(args: argparse.Namespace) -> None:
+    from hexzero.ui.htp_engine import HtpEngine
+
+    # Whatever a library prints goes to standard error, as a stray line would break the protocol.
+    protocol = os.fdopen(os.dup(sys.stdout.fileno()), "w", errors="replace")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    with ExitStack() as stack:
+        [player] = options.open_players([args.player], args, stack)
+        start = options.chosen_game(args, [player])
+        if "swap" in start.options:
+            # HexGui does not say when a swap has been taken, so the engine waits to be allowed one.
+            start = new_game(start.game, **start.options | {"swap": bool(args.swap)})
+        HtpEngine(player, start, protocol).serve(_lines())
+
+
+def _named_checkpoints(entries: list[str]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for entry in entries:
+        name, _, path = entry.partition("=")
+        if not path or Path(entry).exists():
+            name, path = Path(entry).resolve().stem, entry
+        if named.setdefault(name, path) != path:
+            raise InputError(f"two players are called {name!r}: name them as NAME=CHECKPOINT")
+    return named
+
+
+def run_serve(args: argparse.Namespace) -> None:
+    import uvicorn
+
+    from hexzero.nn.device import use_threads
+    from hexzero.ui.web.app import LOOPBACK_NAMES, create_app
+    from hexzero.ui.web.roster import Roster
+
+    use_threads(1)
+    family, host = (socket.AF_INET6, f"[{args.host}]") if ":" in args.host else (socket.AF_INET, args.host)
+    roster = Roster(_named_checkpoints(args.player))
+    app = create_app(roster, LOOPBACK_NAMES if host in LOOPBACK_NAMES else ["*"])
+    try:
+        listener = socket.create_server((args.host, args.port), family=family)
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}:{args.port}: {error.strerror}") from None
+    print(f"Serving at http://{host}:{listener.getsockname()[1]}/", flush=True)
+    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

@@ -34,6 +34,9 @@ class Record:
         """The position before each move, and then the last."""
         return (state.copy() for state in self._walk())
 
+    def movers(self) -> list[int | None]:
+        return [state.to_move for state in self._walk()][:-1]
+
     def position(self, ply: int) -> State:
         return next(state for index, state in enumerate(self._walk()) if index == ply)
 

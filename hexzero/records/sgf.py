@@ -4,7 +4,8 @@ import re
 
 from hexzero._core import State
 from hexzero.errors import InputError
-from hexzero.games import GAMES, Move, cell_name, coordinates, new_game
+from hexzero.games import GAMES, cell_name, coordinates, new_game
+from hexzero.records.controller import GameController
 from hexzero.records.record import MAX_STEPS, Record
 from hexzero.records.sgf_syntax import Node, escape, line_at, main_line
 
@@ -69,51 +70,32 @@ def _start_of(root: Node, swapped: bool) -> State:
     return new_game(name, size=int(size[1]), swap=bool(swap or swapped))
 
 
-class _Reader:
-    def __init__(self, start: State, root: Node) -> None:
-        self.record = Record(start, names=(root.text("PB"), root.text("PW")))
-        self.state = start.copy()
-        self.turn = 0
+def _set_up(game: GameController, node: Node) -> None:
+    if not node.properties.keys() & {"AB", "AW", "AE", "PL"}:
+        return
+    stones = game.state.stones()
+    for name, owner in (("AE", None), ("AB", 0), ("AW", 1)):
+        for cell in map(game.state.canonical, node.properties.get(name, [])):
+            if owner is None:
+                stones.pop(cell, None)
+            else:
+                stones[cell] = owner
+    turns = {"": game.state.to_move or 0, "b": 0, "1": 0, "black": 0, "w": 1, "2": 1, "white": 1}
+    if node.text("PL").lower() not in turns:
+        raise InputError(f"PL[{node.text('PL')[:20]}] is neither B nor W")
+    game.set_position(stones, turns[node.text("PL").lower()])
 
-    def edit(self, stones: dict[Move, int], turn: int) -> None:
-        if stones != self.state.stones() or self.state.to_move not in (turn, None):
-            self.state = self.state.with_stones(stones, turn)
-            self.record.edits[len(self.record.moves)] = self.state.copy()
-        self.turn = turn
 
-    def set_up(self, node: Node) -> None:
-        if not node.properties.keys() & {"AB", "AW", "AE", "PL"}:
-            return
-        stones = self.state.stones()
-        for name, owner in (("AE", None), ("AB", 0), ("AW", 1)):
-            for cell in map(self.state.canonical, node.properties.get(name, [])):
-                if owner is None:
-                    stones.pop(cell, None)
-                else:
-                    stones[cell] = owner
-        turns = {"": self.turn, "b": 0, "1": 0, "black": 0, "w": 1, "2": 1, "white": 1}
-        if node.text("PL").lower() not in turns:
-            raise InputError(f"PL[{node.text('PL')[:20]}] is neither B nor W")
-        self.edit(stones, turns[node.text("PL").lower()])
-
-    def play(self, colour: int, move: str) -> None:
-        if move in ("resign", "forfeit"):
-            self.record.resigned = colour
-        elif move == "pass":
-            self.edit(self.state.stones(), 1 - colour)
-        elif move == "swap-sides":
-            self.record.names = self.record.names[1], self.record.names[0]
-            self.edit(self.state.stones(), colour)
-        elif self.state.is_terminal:  # editors let stones be added after a win
-            if (cell := self.state.canonical(move)) in self.state.stones():
-                raise InputError(f"illegal move {move!r}: the cell is occupied")
-            self.edit({**self.state.stones(), cell: colour}, 1 - colour)
-        else:
-            if self.state.to_move != colour:
-                self.edit(self.state.stones(), colour)
-            self.state.play(move)
-            self.record.moves.append(self.state.canonical(move))
-            self.turn = 1 - colour
+def _play(game: GameController, colour: int, move: str) -> None:
+    if move in ("resign", "forfeit"):
+        game.record.resigned = colour
+    elif move == "pass":
+        game.set_position(game.state.stones(), 1 - colour)
+    elif move == "swap-sides":
+        game.record.names = game.record.names[1], game.record.names[0]
+        game.set_position(game.state.stones(), colour)
+    else:
+        game.place(colour, move)
 
 
 def parse_sgf(text: str, start: int) -> Record:
@@ -132,16 +114,17 @@ def parse_sgf(text: str, start: int) -> Record:
                 move = move[0], "swap" if pieces else "swap-sides"
             moves.append(move)
         node = nodes[0]
-        reader = _Reader(_start_of(node, any(m and m[1] == "swap" for m in moves)), node)
+        game = GameController(_start_of(node, any(m and m[1] == "swap" for m in moves)))
+        game.record.names = node.text("PB"), node.text("PW")
         for node, move in zip(nodes, moves, strict=True):
             number += move is not None
-            reader.set_up(node)
+            _set_up(game, node)
             if move is not None:
-                reader.play(*move)
+                _play(game, *move)
     except ValueError as error:
         place = f"line {line_at(text, node.offset)}" + f", move {number}" * bool(number)
         raise InputError(f"{place}: {error}") from None
-    return reader.record
+    return game.record
 
 
 def _setup(before: State, after: State) -> str:

@@ -1,0 +1,82 @@
+"""A game in progress. Every front end and the SGF reader drive this, and the core referees."""
+
+import copy
+from collections.abc import Collection
+
+from hexzero._core import State
+from hexzero.errors import InputError
+from hexzero.games import GAMES, Move, mover
+from hexzero.records.record import Record
+
+
+class GameController:
+    def __init__(self, game: State | Record) -> None:
+        self.record = copy.deepcopy(game) if isinstance(game, Record) else Record(game.copy())
+        self.state = self.record.final()
+
+    @property
+    def to_move(self) -> int | None:
+        """None once the game is over, by resignation too."""
+        return self.state.to_move if self.record.resigned is None else None
+
+    def _require_unfinished(self) -> None:
+        if self.to_move is None:
+            raise InputError("the game is over")
+
+    def play(self, move: Move) -> None:
+        self._require_unfinished()
+        self.state.play(move)
+        self.record.moves.append(self.state.canonical(move))
+
+    def resign(self, side: int) -> None:
+        self._require_unfinished()
+        self.record.resigned = side
+
+    def undo(self, sides: Collection[int] = (0, 1)) -> None:
+        """Takes back a resignation, or else everything from the last move of one of `sides`."""
+        if self.record.resigned in sides:
+            self.record.resigned = None
+            return
+        movers = self.record.movers()
+        theirs = [ply for ply, side in enumerate(movers) if side in sides]
+        if not theirs:
+            raise InputError("there is no move to take back")
+        self.record.truncate(theirs[-1])
+        self.state = self.record.final()
+
+    def set_position(self, stones: dict[Move, int], to_move: int) -> None:
+        if stones != self.state.stones() or self.state.to_move not in (to_move, None):
+            self.state = self.state.with_stones(stones, to_move)
+            self.record.edits[len(self.record.moves)] = self.state.copy()
+
+    def place(self, side: int, move: Move) -> None:
+        """Plays as an editor would: out of turn, or after the game is won."""
+        if self.state.is_terminal:
+            cell = self.state.canonical(move)
+            if cell in self.state.stones():
+                raise InputError(f"illegal move {cell!r}: the cell is occupied")
+            self.set_position({**self.state.stones(), cell: side}, 1 - side)
+            return
+        if mover(self.state) != side:
+            self.state.with_stones(self.state.stones(), side).play(move)  # refuse before editing
+            self.set_position(self.state.stones(), side)
+        self.record.resigned = None
+        self.play(move)
+
+    def status(self) -> str:
+        sides, loser = GAMES[self.state.game].sides, self.record.resigned
+        if loser is not None:
+            return f"{sides[1 - loser]} wins: {sides[loser]} resigned"
+        return position_status(self.state)
+
+
+def position_status(state: State) -> str:
+    sides = GAMES[state.game].sides
+    score = ""
+    if state.game == "quadhex":
+        points = [state.goal_owners().count(side) for side in (0, 1)]
+        score = f" ({sides[0]} {points[0]}, {sides[1]} {points[1]})"
+    if state.to_move is None:
+        return "Drawn" if state.winner is None else f"{sides[state.winner]} wins{score}"
+    stones = f", stone {3 - state.stones_left} of 2" if state.game == "hexo" else ""
+    return f"{sides[state.to_move]} to move{stones}{score}"

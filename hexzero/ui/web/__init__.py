@@ -1,0 +1,1 @@
+"""The browser game and the HeXO bot API."""

@@ -1,0 +1,58 @@
+"""The players that a server offers. Requests can only choose among them, by name."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from hexzero.bundled import checkpoint_named
+from hexzero.errors import InputError
+from hexzero.games import GAMES, new_game
+from hexzero.nn.checkpoint import load_checkpoint
+from hexzero.nn.network import Network
+from hexzero.players.base import BuiltInPlayer
+from hexzero.players.bots import SIMPLE_BOTS, SimpleBot, UctBot
+from hexzero.players.network import NetworkPlayer
+
+MAX_SECONDS = 3.0
+
+# A network's search and UCT's at each level.
+LEVELS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    "casual": ({"simulations": 0}, {"playouts": 1000}),
+    "steady": ({"simulations": 16}, {"playouts": 20_000}),
+    "strong": ({"simulations": 400}, {"playouts": 200_000, "seconds": MAX_SECONDS}),
+    "ruthless": ({"seconds": MAX_SECONDS}, {"seconds": MAX_SECONDS}),
+}
+PEOPLE = ("here", "link")
+
+
+class Roster:
+    def __init__(self, checkpoints: Mapping[str, str]) -> None:
+        """`checkpoints` maps the names that visitors see to files or run directories."""
+        self._networks: dict[str, dict[str, Network]] = {game: {} for game in GAMES}
+        for name, path in checkpoints.items():
+            if name in (*SIMPLE_BOTS, *PEOPLE, "uct", "pretrained"):
+                raise InputError(f"the player name {name!r} is taken")
+            network, _ = load_checkpoint(path)
+            self._networks[network.spec.game.name][name] = network
+        for game, networks in self._networks.items():
+            networks["pretrained"], _ = load_checkpoint(checkpoint_named("pretrained", game))
+
+    def names(self, game: str) -> list[str]:
+        return [*self._networks[game], *["uct"] * ("size" in new_game(game).options), *SIMPLE_BOTS]
+
+    def thinker(self, game: str, name: str | None = None, **limits: Any) -> NetworkPlayer:
+        """A player of its own for one search, so that searches never wait for each other."""
+        networks = self._networks[game]
+        network = networks.get(name or "") or next(iter(networks.values()))
+        return NetworkPlayer(network, seed=secrets.randbits(63), device="cpu", **limits)
+
+    def player(self, game: str, name: str, level: str) -> BuiltInPlayer:
+        if name not in self.names(game):
+            raise InputError(f"choose an opponent from {', '.join(self.names(game))}")
+        if level not in LEVELS:
+            raise InputError(f"choose a level from {', '.join(LEVELS)}")
+        if name in SIMPLE_BOTS:
+            return SimpleBot(name, secrets.randbits(63))
+        if name == "uct":
+            return UctBot(**LEVELS[level][1], seed=secrets.randbits(63))
+        return self.thinker(game, name, **LEVELS[level][0])
