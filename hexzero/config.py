@@ -62,7 +62,9 @@ class GameConfig(Settings):
         return self
 
 
-ConvArgument = bool | Annotated[int, Field(ge=-1, le=1024)] | Annotated[float, Field(ge=-1, le=1024)]
+ConvArgument = (
+    bool | Annotated[int, Field(ge=-1, le=1024)] | Annotated[float, Field(ge=-1, le=1024)]
+)
 
 
 class ModelConfig(Settings):

@@ -70,3 +70,13 @@ def check_picture_path(path: Path) -> None:
 def save_figure(figure: Figure, path: Path) -> None:
     check_picture_path(path)
     write_atomically(path, render(figure, path.suffix[1:].lower()))
+
+
+def policy_figure(state: State, policies: Mapping[str, Mapping[Move, float]]) -> Figure:
+    """One position several times over, each with a titled policy."""
+    figure = Figure(figsize=(4.5 * len(policies), 3.4), layout="constrained")
+    for index, (title, policy) in enumerate(policies.items(), 1):
+        axes = figure.add_subplot(1, len(policies), index)
+        draw_board(axes, state, policy)
+        axes.set_title(title, size=10, parse_math=False)
+    return figure

@@ -1,5 +1,12 @@
+import importlib.util
+import os
+import signal
+import sys
+
 import pytest
 from hypothesis import settings
+
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -21,6 +28,18 @@ TINY = [
 ]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--core", help="test this build of the native core, not the installed one")
+
+
+def pytest_configure(config):
+    if path := config.getoption("--core"):
+        assert "hexzero" not in sys.modules
+        spec = importlib.util.spec_from_file_location("hexzero._core", path)
+        sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[spec.name])
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda"):
         import torch
@@ -34,11 +53,21 @@ def tiny():
     return list(TINY)
 
 
+@pytest.fixture(scope="session")
+def run_dir(tmp_path_factory):
+    """A finished run of Hex 4x4. Copy it before changing it."""
+    from hexzero.cli.train import compose
+    from hexzero.training.trainer import train
+
+    path = tmp_path_factory.mktemp("finished") / "run"
+    measured = ["evaluation.share=0.01", "evaluation.games=4", "evaluation.final_games=4"]
+    train(compose([*TINY, *measured, "deterministic=true", "max_steps=30", f"run_dir={path}"]))
+    return path
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs the command in this process, and gives (exit status or message, standard output)."""
-    import signal
-
     from hexzero.cli.main import main
 
     def run(*arguments):

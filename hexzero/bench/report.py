@@ -40,17 +40,22 @@ def _game_figures(config: TrainConfig, device: torch.device, seconds: float) -> 
         for encoder in ("plain", "tactical")
     }
     threads = 1 if device == CPU else max(1, available_cores() - 2)
-    selfplay, bare, replay = stages.selfplay_against_network(config, network, device, threads, 2 * seconds)
+    selfplay, bare, replay = stages.selfplay_against_network(
+        config, network, device, threads, 2 * seconds
+    )
     sample = stages.learner_seconds_per_sample(config, network, replay, device, seconds)
 
     stock, batch = as_stock_layers(network), GraphBatch.from_states(roots[:16], config.encoder)
     stock_forward = stages.forward_seconds(stock, batch, seconds / 2, False)
     fast_step, stock_step = (
-        stages.learner_seconds_per_sample(config, n, replay, CPU, seconds / 2) for n in (network, stock)
+        stages.learner_seconds_per_sample(config, n, replay, CPU, seconds / 2)
+        for n in (network, stock)
     )
     return {
         "rules_us_per_move": 1e6 * sum(t[0] for t in timings["plain"]) / len(roots),
-        "encode_us": {name: 1e6 * sum(t[1] for t in ts) / len(roots) for name, ts in timings.items()},
+        "encode_us": {
+            name: 1e6 * sum(t[1] for t in ts) / len(roots) for name, ts in timings.items()
+        },
         "search_us_per_leaf": 1e6 * stages.search_seconds_per_leaf(roots, 64, seconds),
         "host_leaves_per_s_per_core": stages.host_leaves_per_second(config, seconds),
         "network_evaluations_per_s": bare,
@@ -59,13 +64,16 @@ def _game_figures(config: TrainConfig, device: torch.device, seconds: float) -> 
         "learner_samples_per_s": 1 / sample,
         "fast_over_pyg": {
             "forward": stock_forward / stages.forward_seconds(network, batch, seconds / 2, True),
-            "forward_float32": stock_forward / stages.forward_seconds(network, batch, seconds / 2, False),
+            "forward_float32": stock_forward
+            / stages.forward_seconds(network, batch, seconds / 2, False),
             "train_step": stock_step / fast_step,
         },
     }
 
 
-def training_rate(config: TrainConfig, seconds: float, sample_worth: float, **changes: Any) -> float:
+def training_rate(
+    config: TrainConfig, seconds: float, sample_worth: float, **changes: Any
+) -> float:
     """The work that a whole training loop does a second, after a warm-up, in evaluations.
 
     A trained sample counts as `sample_worth` evaluations, its cost on one core, so it does not
@@ -126,7 +134,9 @@ def run_benchmarks(
     }
     if "hex" in configs:
         bot, empty = UctBot(50_000), configs["hex"].game.start()
-        report["uct_playouts_per_s"] = 50_000 / stages.seconds_per_call(lambda: bot.search(empty), seconds)
+        report["uct_playouts_per_s"] = 50_000 / stages.seconds_per_call(
+            lambda: bot.search(empty), seconds
+        )
     report["two_core_speedup"] = None
     if available_cores() >= 2 and loop_seconds and device == CPU:
         announce("training on one core and on two")

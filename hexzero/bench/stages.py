@@ -53,7 +53,9 @@ class NullLane:
     Like a GPU, it serves the lanes that share one `clock` in turn, and costs the host nothing.
     """
 
-    def __init__(self, buffers: Buffers, latency: float = 0, clock: list[float] | None = None) -> None:
+    def __init__(
+        self, buffers: Buffers, latency: float = 0, clock: list[float] | None = None
+    ) -> None:
         self._buffers, self._latency, self._clock = buffers, latency, clock or [0.0]
         self._noise = np.random.default_rng(0).uniform(-0.5, 0.5, 1 << 12).astype(np.float32)
         self._calls = 0
@@ -74,7 +76,9 @@ class NullLane:
         return noise[:nodes], noise[:graphs]
 
 
-def null_lane(start: State, encoder: str, latency: float = 0, clock: list[float] | None = None) -> Lane:
+def null_lane(
+    start: State, encoder: str, latency: float = 0, clock: list[float] | None = None
+) -> Lane:
     features, compact, _ = start.encoder_format(encoder)
     return NullLane(Buffers(features, compact, pinned=False), latency, clock)
 
@@ -192,18 +196,26 @@ def selfplay_against_network(
         playing += time.perf_counter() - began
         batch, nodes = recorders[0].kept.pop(), sum(r.nodes for r in recorders) - before
         with torch.no_grad():
-            bare += _bare_seconds(recorders[0].lane, batch, device, seconds / 16) * nodes / batch.nodes
+            bare += (
+                _bare_seconds(recorders[0].lane, batch, device, seconds / 16) * nodes / batch.nodes
+            )
     return evaluations / playing, evaluations / bare, replay
 
 
 def learner_seconds_per_sample(
-    config: TrainConfig, network: Network, replay: _core.Replay, device: torch.device, seconds: float
+    config: TrainConfig,
+    network: Network,
+    replay: _core.Replay,
+    device: torch.device,
+    seconds: float,
 ) -> float:
     learner = Learner(copy.deepcopy(network), config.learner, device, 0)
     return seconds_per_call(lambda: learner.train(replay, 0), seconds) / learner.batch_size
 
 
-def forward_seconds(network: Network, batch: GraphBatch, seconds: float, fixed_point: bool) -> float:
+def forward_seconds(
+    network: Network, batch: GraphBatch, seconds: float, fixed_point: bool
+) -> float:
     network = copy.deepcopy(network)
     make_lane(network, torch.device("cpu"))
     network.pack(fixed_point)

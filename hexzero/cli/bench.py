@@ -53,7 +53,9 @@ def _print_report(report: dict[str, Any]) -> None:
         figures = [report[key][game][part] if part else report[key][game] for game in games]
         print(f"{label:36}" + "".join(f"{figure:>10{style}}" for figure in figures))
     busy = report["stand_in_busy_share"]
-    print(f"stand-in GPU busy: {busy['one_pool']:.0%} with one pool, {busy['two_pools']:.0%} with two")
+    print(
+        f"stand-in GPU busy: {busy['one_pool']:.0%} with one pool, {busy['two_pools']:.0%} with two"
+    )
     if "uct_playouts_per_s" in report:
         print(f"UCT on Hex 11x11: {report['uct_playouts_per_s']:,.0f} playouts/s")
     if report["two_core_speedup"]:

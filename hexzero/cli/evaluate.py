@@ -53,7 +53,9 @@ def _print_match(match: MatchResult) -> None:
     print(f"{match.names[0]} against {match.names[1]}, {describe(start)}")
     print(f"score {score_line(match)}")
     for side, tally in zip(GAMES[start.game].sides, summary["by_side"], strict=True):
-        print(f"  as {side}: {tally['wins']} wins, {tally['losses']} losses, {tally['draws']} draws")
+        print(
+            f"  as {side}: {tally['wins']} wins, {tally['losses']} losses, {tally['draws']} draws"
+        )
     print("{games} games, {distinct_games} distinct, {faults} faults".format(**summary))
     print("time a move: {:.3g} s against {:.3g} s".format(*summary["seconds_per_move"]))
     if match.sprt:

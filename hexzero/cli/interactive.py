@@ -99,7 +99,9 @@ def run_serve(args: argparse.Namespace) -> None:
     from hexzero.ui.web.roster import Roster
 
     use_threads(1)
-    family, host = (socket.AF_INET6, f"[{args.host}]") if ":" in args.host else (socket.AF_INET, args.host)
+    family, host = (
+        (socket.AF_INET6, f"[{args.host}]") if ":" in args.host else (socket.AF_INET, args.host)
+    )
     roster = Roster(_named_checkpoints(args.player))
     app = create_app(roster, LOOPBACK_NAMES if host in LOOPBACK_NAMES else ["*"])
     try:

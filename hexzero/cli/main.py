@@ -28,7 +28,10 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     # Hydra reads this command's arguments, so none may look like an option to argparse.
     train = commands.add_parser(
-        "train", help="train by self-play (takes Hydra overrides)", add_help=False, prefix_chars="\0"
+        "train",
+        help="train by self-play (takes Hydra overrides)",
+        add_help=False,
+        prefix_chars="\0",
     )
     train.add_argument("overrides", nargs=argparse.REMAINDER)
     train.set_defaults(run=_train)

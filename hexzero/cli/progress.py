@@ -68,4 +68,6 @@ def train_with_display(config: TrainConfig) -> None:
         sys.exit(128 + status.signal)
     if status.final_match:
         simulations = config.evaluation.final_simulations
-        print(f"Score against heuristic at {simulations} simulations: {score_line(status.final_match)}")
+        print(
+            f"Score against heuristic at {simulations} simulations: {score_line(status.final_match)}"
+        )

@@ -114,7 +114,9 @@ class GameAnalysis:
         values = [step.value_for(0) for step in self.steps]
         curve.plot(values, color="#333")
         for colour, clip in zip(SIDE_COLOURS, (max, min), strict=True):
-            curve.fill_between(range(len(values)), [clip(v, 0) for v in values], color=colour, alpha=0.3)
+            curve.fill_between(
+                range(len(values)), [clip(v, 0) for v in values], color=colour, alpha=0.3
+            )
         for row in self.moves():
             if row["blunder"]:
                 point = row["number"], values[row["number"]]

@@ -86,7 +86,9 @@ class MatchResult:
             "faults": len(faults),
             "fault_details": faults,
             "by_side": [_tally([g for g in self.played if g.side == side]) for side in (0, 1)],
-            "seconds_per_move": [s / max(n, 1) for s, n in zip(self.seconds, self.turns, strict=True)],
+            "seconds_per_move": [
+                s / max(n, 1) for s, n in zip(self.seconds, self.turns, strict=True)
+            ],
         }
         if self.sprt:
             ratio = self.sprt.log_likelihood_ratio(self.pairs)
@@ -165,7 +167,9 @@ def play_match(
     if games < 1:
         raise InputError(f"a match needs at least 1 game, not {games}")
     mover(start)
-    players = [p if isinstance(p, BuiltInPlayer) else _Outsider(p, timeout) for p in (first, second)]
+    players = [
+        p if isinstance(p, BuiltInPlayer) else _Outsider(p, timeout) for p in (first, second)
+    ]
     for player in players:
         player.check_game(start)
     result = MatchResult((players[0].name, players[1].name), sprt=sprt)

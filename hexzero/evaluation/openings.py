@@ -22,7 +22,9 @@ def _random_line(start: State, length: int, rng: random.Random) -> tuple[list[Mo
     return moves, state.key
 
 
-def make_openings(start: State, count: int, seed: int, moves: int | None = None) -> list[list[Move]]:
+def make_openings(
+    start: State, count: int, seed: int, moves: int | None = None
+) -> list[list[Move]]:
     """Openings that reach different positions, none of them over.
 
     Without `moves` they are one turn long, and grow once those run out, as short openings are the

@@ -59,7 +59,9 @@ class _Likelihood:
         for _ in range(100 if free else 0):
             slope = self.design.T @ (self.points - self.games * self.expected(strengths))
             step = np.zeros_like(strengths)
-            step[free] = np.linalg.solve(self.information(strengths)[np.ix_(free, free)], slope[free])
+            step[free] = np.linalg.solve(
+                self.information(strengths)[np.ix_(free, free)], slope[free]
+            )
             if slope @ step < 1e-9:
                 break
             step /= max(1.0, np.abs(step).max() / 2)
@@ -108,7 +110,9 @@ class _Likelihood:
         return found
 
 
-def fit_ratings(matchups: Sequence[Matchup], anchor: str, intervals: Sequence[str] | None = None) -> list[Rating]:
+def fit_ratings(
+    matchups: Sequence[Matchup], anchor: str, intervals: Sequence[str] | None = None
+) -> list[Rating]:
     """Strongest first, with `anchor` at 0.
 
     Intervals are 95%, by profile likelihood. `intervals` names the only players that need one.
@@ -124,7 +128,9 @@ def fit_ratings(matchups: Sequence[Matchup], anchor: str, intervals: Sequence[st
     for i, name in enumerate(names):
         low = high = float(best[i])
         if i and (intervals is None or name in intervals):
-            low, high = (model.profile_limit(best, i, Z95**2 / 2 * dispersion[i], d) for d in (-1, 1))
+            low, high = (
+                model.profile_limit(best, i, Z95**2 / 2 * dispersion[i], d) for d in (-1, 1)
+            )
         side = model.design[:, i]
         games = np.abs(side) @ model.real_games
         points = side @ model.real_points + (side < 0) @ model.real_games

@@ -61,7 +61,9 @@ class Sprt:
             return 0.0
         score, _, worth = _moments(pairs)
         low, high = expected_score(self.elo0), expected_score(self.elo1)
-        return worth * (score * math.log(high / low) + (1 - score) * math.log((1 - high) / (1 - low)))
+        return worth * (
+            score * math.log(high / low) + (1 - score) * math.log((1 - high) / (1 - low))
+        )
 
     def decision(self, pairs: Pairs) -> Literal["elo0", "elo1"] | None:
         ratio = self.log_likelihood_ratio(pairs)

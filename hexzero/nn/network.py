@@ -69,7 +69,9 @@ class Network(nn.Module):
         self.stem = nn.Linear(spec.game.start().encoder_format(spec.encoder)[0], channels)
         # There is no normalisation, so each block starts close to the identity.
         self.blocks = nn.ModuleList(
-            Block(conv(1.0), conv(0.1), channels, model.pool_every > 0 and i % model.pool_every == 0)
+            Block(
+                conv(1.0), conv(0.1), channels, model.pool_every > 0 and i % model.pool_every == 0
+            )
             for i in range(1, model.blocks + 1)
         )
         self.policy = nn.Linear(channels, 1, bias=False)

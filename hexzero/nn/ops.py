@@ -62,8 +62,8 @@ def gather_convolve(
     x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, batch: GraphBatch
 ) -> Tensor:
     """`convolve` as one gather and one matrix product, on any device."""
-    if torch.is_autocast_enabled(x.device.type):
-        x = x.to(torch.get_autocast_dtype(x.device.type))  # halves what the gather moves
+    if x.is_cuda and torch.is_autocast_enabled("cuda"):
+        x = x.to(torch.get_autocast_dtype("cuda"))  # halves what the gather moves
     rows = functional.pad(x, (0, 0, 1, 0)).index_select(0, batch.taps)
     out = torch.addmm(bias, rows.view(len(x), -1), weight.flatten(0, 1))
     return (out if residual is None else out + residual).relu()

@@ -8,7 +8,6 @@ from hexzero.errors import InputError
 from hexzero.games import Move
 from hexzero.mcts import SearchResult
 
-
 # A player may answer this in place of a move.
 RESIGN = "resign"
 

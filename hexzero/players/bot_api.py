@@ -28,9 +28,13 @@ class BotApiPlayer(BuiltInPlayer):
         self._requests = 0
         self._client = httpx.Client(timeout=self._timeout, trust_env=False)
         try:
-            index = httpx.URL(address.removesuffix("capabilities.json").rstrip("/") + "/capabilities.json")
+            index = httpx.URL(
+                address.removesuffix("capabilities.json").rstrip("/") + "/capabilities.json"
+            )
             self._features = self._request("GET", index)["stateless"]["versions"][VERSION] or {}
-            self._url = index.join(self._features.get("api_root", DEFAULT_ROOT).rstrip("/") + "/turn")
+            self._url = index.join(
+                self._features.get("api_root", DEFAULT_ROOT).rstrip("/") + "/turn"
+            )
         except (Fault, httpx.InvalidURL) as error:
             self.close()
             raise InputError(f"no HeXO bot answers at {address}: {error}") from None

@@ -69,6 +69,16 @@ class UctBot(BuiltInPlayer):
             shares = [visits / total for visits in found.visits]
             q = [found.value if move == found.move else math.nan for move in found.moves]
             results.append(
-                SearchResult(found.move, found.moves, found.visits, shares, shares, q, found.value, None, total)
+                SearchResult(
+                    found.move,
+                    found.moves,
+                    found.visits,
+                    shares,
+                    shares,
+                    q,
+                    found.value,
+                    None,
+                    total,
+                )
             )
         return results

@@ -68,7 +68,9 @@ def load_player(
         from hexzero.players.network import NetworkPlayer
 
         network, _ = load_checkpoint(path)
-        player = NetworkPlayer(network, simulations, seconds, seed, device, threads, name, **options)
+        player = NetworkPlayer(
+            network, simulations, seconds, seed, device, threads, name, **options
+        )
     if game is not None:
         player.check_game(new_game(game))
     return player

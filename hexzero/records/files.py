@@ -30,12 +30,8 @@ def parse_record(data: str | bytes) -> Record:
     text = _decode(data) if isinstance(data, bytes) else data
     text = re.sub(r"\r\n?", "\n", text).rstrip("\x1a\0")
     tree = sgf_syntax.START.search(text, 0, MAX_PREAMBLE)
-    turns = htttx.START.search(text, 0, tree.end() if tree else MAX_PREAMBLE)
-    if tree and not turns and not re.search(r"version\s*\[", text[: tree.start()], re.IGNORECASE):
-        return parse_sgf(text, tree.start())
-    if turns := turns or htttx.START.search(text, 0, MAX_PREAMBLE):
-        if tree and tree.start() < turns.start():
-            return parse_sgf(text, tree.start())
+    turns = htttx.START.search(text, 0, MAX_PREAMBLE)
+    if turns and not (tree and tree.start() < turns.start()):
         return htttx.parse_htttx(text, turns.start())
     if tree:
         return parse_sgf(text, tree.start())

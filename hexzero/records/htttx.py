@@ -16,9 +16,7 @@ _CELL = r"\[\s*+([+-]?[0-9]{1,12})\s*+,\s*+([+-]?[0-9]{1,12})\s*+\]"
 _SIDE = rf"\s*+([xo])((?:\s*+{_CELL})*+)\s*+"
 _SETUP = re.compile(rf"{_SIDE}:{_SIDE};", re.IGNORECASE)
 # Threat marks, clocks, evaluations, display marks and the missing stone say nothing of the position.
-_TOKEN = re.compile(
-    rf"\s*+(?:{_TURN}|{_CELL}|([;()])|!++|\{{[^{{}}]*+\}}|<[^<>]*+>|\[\s*+/\s*+\])"
-)
+_TOKEN = re.compile(rf"\s*+(?:{_TURN}|{_CELL}|([;()])|!++|\{{[^{{}}]*+\}}|<[^<>]*+>|\[\s*+/\s*+\])")
 
 
 def other_frame(cell: Move) -> tuple[int, int]:

@@ -114,7 +114,11 @@ class Cluster:
             raise InputError(f"cannot use Ray at {address or 'loopback'}: {error}") from None
         share = recipe.selfplay.gpus_per_worker
         if share is None:
-            share = 0.0 if device == "cpu" else gpu_share(ray.cluster_resources().get("GPU", 0), workers)
+            share = (
+                0.0
+                if device == "cpu"
+                else gpu_share(ray.cluster_resources().get("GPU", 0), workers)
+            )
         # Ray shows each actor only its own GPU.
         threads = recipe.threads if share or torch.device(recipe.device).type == "cpu" else 1
         self._recipe = dataclasses.replace(

@@ -24,10 +24,7 @@ _LAYOUT = {
             "Margin",
             ["heuristic/score", "heuristic/score_low", "heuristic/score_high"],
         ],
-        "Elo above heuristic, with its 95% interval": [
-            "Margin",
-            ["elo/rating", "elo/rating_low", "elo/rating_high"],
-        ],
+        "Elo above heuristic, with its 95% limits": ["Multiline", ["elo/rating"]],
     }
 }
 

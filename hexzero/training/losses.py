@@ -26,7 +26,9 @@ def log_policy(logits: Tensor, legal: Tensor, batch: GraphBatch) -> Tensor:
     return shifted - zeros.index_add(0, graph, shifted.exp()).log().index_select(0, graph)
 
 
-def losses(logits: Tensor, scores: Tensor, batch: GraphBatch, targets: Targets) -> dict[str, Tensor]:
+def losses(
+    logits: Tensor, scores: Tensor, batch: GraphBatch, targets: Targets
+) -> dict[str, Tensor]:
     """Keyed by the name of the TensorBoard curve."""
     log_p = log_policy(logits, targets.legal, batch)
     policy = -(targets.policy * log_p).sum() / batch.graphs

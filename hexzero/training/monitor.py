@@ -33,7 +33,11 @@ class Report:
 
 def score_curves(match: MatchResult, group: str) -> dict[str, float]:
     low, high = match.interval
-    return {f"{group}/score": match.score or 0, f"{group}/score_low": low, f"{group}/score_high": high}
+    return {
+        f"{group}/score": match.score or 0,
+        f"{group}/score_low": low,
+        f"{group}/score_high": high,
+    }
 
 
 class Monitor:
@@ -84,11 +88,13 @@ class Monitor:
 
         ratings = fit_ratings(self.matchups, ANCHOR, intervals=[name])
         own = next(rating for rating in ratings if rating.name == name)
-        numbers = score_curves(matches[0], "heuristic") | {
-            "elo/rating": own.elo,
-            "elo/rating_low": own.interval[0],
-            "elo/rating_high": own.interval[1],
-        }
+        numbers = score_curves(matches[0], "heuristic") | {"elo/rating": own.elo}
+        # After a perfect score, one end of the interval would show nothing but the prior.
+        for end, limit, open_end in zip(
+            ("low", "high"), own.interval, ("at most", "at least"), strict=True
+        ):
+            if own.bound != open_end:
+                numbers[f"elo/rating_{end}"] = limit
         for match in matches[1:]:
             opponent = match.names[1].replace(":", "_")
             numbers[f"ladder/{'previous' if 'step' in opponent else opponent}"] = match.score or 0

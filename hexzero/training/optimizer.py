@@ -24,7 +24,9 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):
         gram = x.mT @ x
-        x = torch.baddbmm(x, x, torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), beta=3.4445)
+        x = torch.baddbmm(
+            x, x, torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), beta=3.4445
+        )
     return x
 
 

@@ -113,7 +113,9 @@ class RunDirectory:
             starts = _read_manifest(self.path)["starts"]
         except DamagedFileError:
             starts = []
-        packages = {name: version(name) for name in ("hexzero", "torch", "numpy", "torch-geometric")}
+        packages = {
+            name: version(name) for name in ("hexzero", "torch", "numpy", "torch-geometric")
+        }
         start = {
             "time": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
             "step": step,
@@ -163,4 +165,6 @@ class RunDirectory:
         paths = run_checkpoints(self.path)
         while len(paths) > max(keep, 3):
             steps = [checkpoint_step(path) for path in paths]
-            paths.pop(min(range(1, len(paths) - 2), key=lambda i: steps[i + 1] - steps[i - 1])).unlink()
+            paths.pop(
+                min(range(1, len(paths) - 2), key=lambda i: steps[i + 1] - steps[i - 1])
+            ).unlink()

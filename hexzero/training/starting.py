@@ -65,6 +65,8 @@ def first_network(spec: NetworkSpec, init_from: str | None) -> Network:
             {"game": s.game.name, **s.model_dump(exclude={"game"})} for s in (source.spec, spec)
         )
         if changes := _differences(old, new):
-            raise InputError(f"init_from={init_from} does not fit this run, which changes {changes}")
+            raise InputError(
+                f"init_from={init_from} does not fit this run, which changes {changes}"
+            )
         network.load_state_dict(source.state_dict())
     return network

@@ -63,7 +63,9 @@ class HtpEngine:
             "undo": self._undo,
             "showboard": lambda: "\n" + board_text(self._game.state),
             "all_legal_moves": lambda: " ".join(map(self._spell, self._game.state.legal_moves())),
-            "final_score": lambda: {0: "B+", 1: "W+", None: "cannot score"}[self._game.state.winner],
+            "final_score": lambda: {0: "B+", 1: "W+", None: "cannot score"}[
+                self._game.state.winner
+            ],
             "time_left": self._time_left,
             "time_settings": self._time_settings,
             "param_game": self._param_game,
@@ -140,7 +142,9 @@ class HtpEngine:
                 raise InputError("swap is only the reply to the first stone")
             self._sides_swapped = True
         elif word not in (RESIGN, "forfeit", "pass"):
-            self._apply(side, "swap" if word == "swap-pieces" else parse_move(self._game.state, word))
+            self._apply(
+                side, "swap" if word == "swap-pieces" else parse_move(self._game.state, word)
+            )
 
     def _undo(self) -> None:
         if self._history:
@@ -223,7 +227,11 @@ class HtpEngine:
         return f"value {result.value:+.2f}{proof} best {self._spell(result.move)}"
 
     def _cells(self, result: SearchResult) -> list[tuple[str, float]]:
-        return [(move_text(m), p) for m, p in zip(result.moves, result.prior, strict=True) if m != "swap"]
+        return [
+            (move_text(m), p)
+            for m, p in zip(result.moves, result.prior, strict=True)
+            if m != "swap"
+        ]
 
     def _policy(self, colour: str) -> str:
         cells = self._cells(self._analyze(colour))

@@ -94,7 +94,11 @@ class PlayApp(App[None]):
         if ask_bot and seating.bot_is_due and not self.thinking:
             self.thinking = True
             threading.Thread(target=self._think, args=(state.copy(),), daemon=True).start()
-        you = f"you are {GAMES[state.game].sides[seating.humans[0]]}" if seating.bot else "two players"
+        you = (
+            f"you are {GAMES[state.game].sides[seating.humans[0]]}"
+            if seating.bot
+            else "two players"
+        )
         status = f"{describe(state)}, {you}. {seating.game.status()}{', thinking' * self.thinking}"
         example = "1,-2" if state.game == "hexo" else "swap" if state.is_legal("swap") else "c3"
         hint = f"Click a cell, or type a move such as {example} and press Enter."

@@ -29,8 +29,12 @@ def _rhombus(state: State) -> list[list[Piece]]:
     letters = Piece("".join(f" {cell_name(x, 0)[0]}  " for x in range(size)), side=0)
     rows = [[Piece("  "), letters]]
     for y in range(size):
-        cells = [_stone(state, stones, cell_name(x, y), x // half != y // half) for x in range(size)]
-        rows.append([Piece("  " * y), Piece(f"{y + 1:2} ", side=1), *cells, Piece(f"{y + 1}", side=1)])
+        cells = [
+            _stone(state, stones, cell_name(x, y), x // half != y // half) for x in range(size)
+        ]
+        rows.append(
+            [Piece("  " * y), Piece(f"{y + 1:2} ", side=1), *cells, Piece(f"{y + 1}", side=1)]
+        )
     return [*rows, [Piece("  " * size + "  "), letters]]
 
 

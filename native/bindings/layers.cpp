@@ -37,13 +37,15 @@ std::pair<int, int> node_shape(const Floats& x) {
 void require_neighbors(const Indices& neighbors, int nodes) {
   require_shape(neighbors, {nodes, kDegree});
   uint32_t highest = 0;
-  for (int32_t node : readable(neighbors)) highest = std::max(highest, static_cast<uint32_t>(node) + 1);
+  for (int32_t node : readable(neighbors))
+    highest = std::max(highest, static_cast<uint32_t>(node) + 1);
   require(highest <= static_cast<uint32_t>(nodes), "a neighbour is not a node");
 }
 
 int graph_count(const Indices& node_ptr, int nodes) {
   const auto bounds = readable(node_ptr);
-  require(!bounds.empty() && bounds.front() == 0 && bounds.back() == nodes && std::ranges::is_sorted(bounds),
+  require(!bounds.empty() && bounds.front() == 0 && bounds.back() == nodes &&
+              std::ranges::is_sorted(bounds),
           "node_ptr must rise from 0 to the node count");
   return static_cast<int>(bounds.size()) - 1;
 }
@@ -54,7 +56,8 @@ class PackedWeight {
   // weight: [7, in, out]. `adjoint` gives the convolution that carries gradients backwards, which
   // relies on every link having its reverse. `fixed` allows 16-bit arithmetic.
   PackedWeight(const Floats& weight, bool adjoint, bool fixed) {
-    require(weight.ndim() == 3 && weight.shape(1) % kPanel == 0, "channels must be a multiple of 16");
+    require(weight.ndim() == 3 && weight.shape(1) % kPanel == 0,
+            "channels must be a multiple of 16");
     const int n = channels_ = require_range("channels", weight.shape(1), kPanel, kMaxChannels);
     require_shape(weight, {kTaps, n, n});
     const auto w = weight.unchecked<3>();
@@ -64,7 +67,8 @@ class PackedWeight {
       for (int tap = 0; tap < kTaps; ++tap) {
         const int opposite = tap == 0 ? 0 : 1 + (tap + 2) % kDegree;
         for (int i = 0; i < n; ++i) {
-          for (int o = panel; o < panel + kPanel; ++o) *next++ = adjoint ? w(opposite, o, i) : w(tap, i, o);
+          for (int o = panel; o < panel + kPanel; ++o)
+            *next++ = adjoint ? w(opposite, o, i) : w(tap, i, o);
         }
       }
     }
@@ -78,9 +82,14 @@ class PackedWeight {
     require_shape(out, {nodes, channels_});
     if (bias) require_shape(*bias, {channels_});
     if (residual) require_shape(*residual, {nodes, channels_});
-    const Convolution whole{neighbors.data(), bias ? bias->data() : nullptr,
-                            residual ? residual->data() : nullptr, out.mutable_data(),
-                            channels_, relu, 0, nodes};
+    const Convolution whole{neighbors.data(),
+                            bias ? bias->data() : nullptr,
+                            residual ? residual->data() : nullptr,
+                            out.mutable_data(),
+                            channels_,
+                            relu,
+                            0,
+                            nodes};
     require_neighbors(neighbors, nodes);
     py::gil_scoped_release release;
     const Kernels& k = kernels();
@@ -94,7 +103,8 @@ class PackedWeight {
       Convolution job = whole;
       job.first = task * kNodesPerTask;
       job.end = std::min(nodes, job.first + kNodesPerTask);
-      if (fixed_x) return k.convolve_fixed(job, fixed_x, fixed_.data(), 1 / (kActivationScale * scale_));
+      if (fixed_x)
+        return k.convolve_fixed(job, fixed_x, fixed_.data(), 1 / (kActivationScale * scale_));
       k.convolve(job, x.data(), floats_.data());
     });
   }
@@ -114,7 +124,8 @@ class PackedWeight {
     fixed_.resize(floats_.size());
     for (size_t i = 0; i < floats_.size(); ++i) {
       const size_t pair = i / (2 * kPanel), second = i / kPanel % 2, column = i % kPanel;
-      fixed_[2 * (pair * kPanel + column) + second] = static_cast<int16_t>(std::lrint(floats_[i] * scale_));
+      fixed_[2 * (pair * kPanel + column) + second] =
+          static_cast<int16_t>(std::lrint(floats_[i] * scale_));
     }
   }
 
@@ -169,7 +180,8 @@ void pool_gradient(const Floats& x, const Indices& node_ptr, const Floats& poole
 
 void bind_layers(py::module_& m) {
   py::class_<PackedWeight>(m, "PackedWeight")
-      .def(py::init<const Floats&, bool, bool>(), "weight"_a, "adjoint"_a = false, "fixed"_a = false)
+      .def(py::init<const Floats&, bool, bool>(), "weight"_a, "adjoint"_a = false,
+           "fixed"_a = false)
       .def("convolve", &PackedWeight::convolve, "x"_a, "neighbors"_a, "bias"_a, "residual"_a,
            "relu"_a, "out"_a.noconvert(), "threads"_a);
   m.def("weight_gradient", &weight_gradient, "x"_a, "grad_out"_a, "neighbors"_a,

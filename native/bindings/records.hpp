@@ -10,7 +10,8 @@ namespace hexzero {
 inline py::dict pack_records(const std::vector<GameRecord>& records) {
   const auto joined = [&](auto member) {
     std::vector<typename std::remove_cvref_t<decltype(records[0].*member)>::value_type> all;
-    for (const GameRecord& r : records) all.insert(all.end(), (r.*member).begin(), (r.*member).end());
+    for (const GameRecord& r : records)
+      all.insert(all.end(), (r.*member).begin(), (r.*member).end());
     return to_array(all);
   };
   std::vector<int32_t> winners, lengths;
@@ -71,7 +72,8 @@ inline std::vector<GameRecord> unpack_records(const py::dict& arrays) {
     record.values = values.take(length);
     record.policy_sizes = sizes.take(length);
     int64_t entries = 0;
-    for (int32_t size : record.policy_sizes) entries += require_range("a policy size", size, 0, INT32_MAX);
+    for (int32_t size : record.policy_sizes)
+      entries += require_range("a policy size", size, 0, INT32_MAX);
     record.policy_actions = actions.take(entries);
     record.policy_weights = weights.take(entries);
   }

@@ -30,7 +30,8 @@ Move from_python(const Hex& game, py::handle move) {
   const auto text = trimmed.cast<std::string>();
   if (text == "swap") return game.swap_move();
   const size_t digits = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
-  if (digits == 0 || digits == text.npos || text.find_first_not_of("0123456789", digits) != text.npos) {
+  if (digits == 0 || digits == text.npos ||
+      text.find_first_not_of("0123456789", digits) != text.npos) {
     throw refuse();
   }
   if (digits > 1 || text.size() > 5) return kOffBoard;
@@ -42,7 +43,8 @@ Move from_python(const Hexo&, py::handle move) {
   const auto refuse = [&] {
     return std::invalid_argument(shown(move) + " is not a move: give two integers, (q, r)");
   };
-  if (!py::isinstance<py::sequence>(move) || py::isinstance<py::bytes>(move) || py::len(move) != 2) {
+  if (!py::isinstance<py::sequence>(move) || py::isinstance<py::bytes>(move) ||
+      py::len(move) != 2) {
     throw refuse();
   }
   const auto coordinate = [&](int i) {
@@ -112,7 +114,8 @@ template <Game G>
 py::dict encode(const G& game, const std::string& name, int symmetry) {
   const Encoder<G> encoder = find_encoder(game, name);
   Graph graph;
-  encoder.encode(game, require_range("symmetry", symmetry, 0, encoder.format.symmetries - 1), graph);
+  encoder.encode(game, require_range("symmetry", symmetry, 0, encoder.format.symmetries - 1),
+                 graph);
   py::array x = to_array(graph.floats);
   if (encoder.format.compact) x = to_array(graph.levels);
   return py::dict(py::arg("x") = x.reshape({graph.nodes, encoder.format.features}),
@@ -156,9 +159,8 @@ void bind_state(py::module_& m) {
   py::class_<State>(m, "State")
       .def_property_readonly("game", method([](auto& g) { return g.name(); }))
       .def_property_readonly("options", method([](auto& g) { return options_of(g); }))
-      .def_property_readonly("to_move", method([](auto& g) {
-                               return player_or_none(g.over() ? kNobody : g.mover());
-                             }))
+      .def_property_readonly(
+          "to_move", method([](auto& g) { return player_or_none(g.over() ? kNobody : g.mover()); }))
       .def_property_readonly("is_terminal", method([](auto& g) { return g.over(); }))
       .def_property_readonly("winner", method([](auto& g) { return player_or_none(g.winner()); }))
       .def_property_readonly("stones_left", method([](auto& g) { return g.stones_left(); }))
@@ -171,21 +173,25 @@ void bind_state(py::module_& m) {
            }))
       .def("is_legal", method<py::object>([](auto& g, const py::object& move) {
              return g.objection(from_python(g, move)) == nullptr;
-           }), "move"_a)
+           }),
+           "move"_a)
       .def("play", method<py::object>([](auto& g, const py::object& text) {
              const Move move = from_python(g, text);
              if (const char* objection = g.objection(move)) {
                throw std::invalid_argument("illegal move " + shown(text) + ": " + objection);
              }
              g.play(move);
-           }), "move"_a)
+           }),
+           "move"_a)
       .def("canonical", method<py::object>([](auto& g, const py::object& text) {
              const Move move = from_python(g, text);
              if (move == kOffBoard && g.name() != "hexo") {
-               throw std::invalid_argument("illegal move " + shown(text) + ": the cell is off the board");
+               throw std::invalid_argument("illegal move " + shown(text) +
+                                           ": the cell is off the board");
              }
              return to_python(g, move);
-           }), "move"_a)
+           }),
+           "move"_a)
       .def("stones", method([](auto& g) {
              py::dict out;
              for (const Stone& s : g.stones()) out[to_python(g, move_at(g, s.cell))] = s.player;
@@ -206,34 +212,45 @@ void bind_state(py::module_& m) {
            "stones"_a, "to_move"_a, "stones_left"_a = py::none())
       .def("encode", method<std::string, int>([](auto& g, const std::string& name, int symmetry) {
              return encode(g, name, symmetry);
-           }), "encoder"_a, "symmetry"_a = 0)
+           }),
+           "encoder"_a, "symmetry"_a = 0)
       .def("encoder_format", method<std::string>([](auto& g, const std::string& name) {
              const Format format = find_encoder(g, name).format;
              return std::tuple(format.features, format.compact, format.symmetries);
-           }), "encoder"_a)
-      .def("goal_owners", [](const State& state) {
-        const Hex& game = hex_of(state);
-        std::vector<std::optional<int>> out;
-        for (int g = 0; g < std::ssize(game.layout().goals); ++g) {
-          out.push_back(player_or_none(game.goal_owner(g)));
-        }
-        return out;
-      })
-      .def("stones_needed", [](const State& state, int player) {
-        const int count = stones_needed(hex_of(state), require_range("player", player, 0, 1));
-        return count < kUnreachable ? std::optional(count) : std::nullopt;
-      }, "player"_a)
+           }),
+           "encoder"_a)
+      .def("goal_owners",
+           [](const State& state) {
+             const Hex& game = hex_of(state);
+             std::vector<std::optional<int>> out;
+             for (int g = 0; g < std::ssize(game.layout().goals); ++g) {
+               out.push_back(player_or_none(game.goal_owner(g)));
+             }
+             return out;
+           })
+      .def(
+          "stones_needed",
+          [](const State& state, int player) {
+            const int count = stones_needed(hex_of(state), require_range("player", player, 0, 1));
+            return count < kUnreachable ? std::optional(count) : std::nullopt;
+          },
+          "player"_a)
       .def("copy", copy)
       .def("__copy__", copy)
       .def("__deepcopy__", [](const State& state, const py::object&) { return state; });
 
   m.def("time_stages", method<std::string, int>([](auto& g, const std::string& name, int repeats) {
           return time_stages(g, name, repeats);
-        }), "state"_a, "encoder"_a, "repeats"_a);
-  m.def("new_hex", [](int size, bool swap, bool quadrants) { return State{Hex({size, swap, quadrants})}; },
-        "size"_a, "swap"_a, "quadrants"_a);
-  m.def("new_hexo", [](int length, int radius, int moves) { return State{Hexo({length, radius, moves})}; },
-        "win_length"_a, "placement_radius"_a, "max_moves"_a);
+        }),
+        "state"_a, "encoder"_a, "repeats"_a);
+  m.def(
+      "new_hex",
+      [](int size, bool swap, bool quadrants) { return State{Hex({size, swap, quadrants})}; },
+      "size"_a, "swap"_a, "quadrants"_a);
+  m.def(
+      "new_hexo",
+      [](int length, int radius, int moves) { return State{Hexo({length, radius, moves})}; },
+      "win_length"_a, "placement_radius"_a, "max_moves"_a);
 }
 
 }  // namespace hexzero

@@ -27,8 +27,8 @@ struct UctResult {
   std::vector<int> visits;
 };
 
-// Stops after `playouts`, or after `seconds` if that is above 0. Each thread grows its own tree, and
-// their visits are added.
+// Stops after `playouts`, or after `seconds` if that is above 0. Each thread grows its own tree,
+// and their visits are added.
 UctResult uct_search(const Hex& game, int playouts, double seconds, int threads, uint64_t seed);
 
 }  // namespace hexzero

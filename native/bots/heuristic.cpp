@@ -42,8 +42,8 @@ Move heuristic_move(const Hex& game, Random& random) {
     next.play(move);
     const int cell = static_cast<int>(move);
     return std::make_tuple(stones_needed(next, 1 - mover) - stones_needed(next, mover),
-                      -distance(2 * layout.cell(cell), {last, last}),
-                      static_cast<bool>(layout.adjacent[cell] & game.held(mover)));
+                           -distance(2 * layout.cell(cell), {last, last}),
+                           static_cast<bool>(layout.adjacent[cell] & game.held(mover)));
   });
 }
 

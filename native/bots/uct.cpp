@@ -20,8 +20,8 @@ class Uct {
   Uct(const Hex& root, uint64_t seed)
       : layout_(root.layout()), grid_(layout_), random_(seed), root_(root) {
     for (const Goal& goal : layout_.goals) {
-      goals_.push_back({goal.cells.resized<W>(), goal.edge[0][0].resized<W>(),
-                        goal.edge[0][1].resized<W>()});
+      goals_.push_back(
+          {goal.cells.resized<W>(), goal.edge[0][0].resized<W>(), goal.edge[0][1].resized<W>()});
     }
     nodes_.push_back(make_node(root));
   }
@@ -172,7 +172,8 @@ UctResult uct_search(const Hex& game, int playouts, double seconds, int threads,
   UctResult result{};
   game.legal_moves(result.moves);
   for (Move move : result.moves) result.visits.push_back(visits[move]);
-  result.move = std::ranges::max(result.moves, {}, [&](Move m) { return std::pair(visits[m], wins[m]); });
+  result.move =
+      std::ranges::max(result.moves, {}, [&](Move m) { return std::pair(visits[m], wins[m]); });
   result.value = 2.0 * wins[result.move] / visits[result.move] - 1;
   return result;
 }

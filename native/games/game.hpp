@@ -19,19 +19,21 @@ inline constexpr int kNobody = -1;
 using Rules = std::array<int32_t, 3>;
 
 template <class G>
-concept Game = std::copyable<G> && requires(G game, const G view, Move move, Rules rules,
-                                            std::vector<Move> moves) {
-  G(rules);  // the starting position; throws on impossible rules
-  { view.rules() } -> std::same_as<Rules>;
-  { view.name() } -> std::same_as<std::string_view>;
-  { view.mover() } -> std::same_as<int>;  // 0 or 1, even when the game is over
-  { view.over() } -> std::same_as<bool>;
-  { view.winner() } -> std::same_as<int>;  // 0, 1 or kNobody
-  { view.hash() } -> std::same_as<uint64_t>;
-  { view.objection(move) } -> std::same_as<const char*>;  // why it is illegal, or nullptr
-  view.legal_moves(moves);
-  game.play(move);  // unchecked
-};
+concept Game = std::copyable<G> &&
+               requires(G game, const G view, Move move, Rules rules, std::vector<Move> moves) {
+                 G(rules);  // the starting position; throws on impossible rules
+                 { view.rules() } -> std::same_as<Rules>;
+                 { view.name() } -> std::same_as<std::string_view>;
+                 { view.mover() } -> std::same_as<int>;  // 0 or 1, even when the game is over
+                 { view.over() } -> std::same_as<bool>;
+                 { view.winner() } -> std::same_as<int>;  // 0, 1 or kNobody
+                 { view.hash() } -> std::same_as<uint64_t>;
+                 {
+                   view.objection(move)
+                 } -> std::same_as<const char*>;  // why it is illegal, or nullptr
+                 view.legal_moves(moves);
+                 game.play(move);  // unchecked
+               };
 
 // Axial coordinates. On a Hex board q is the column and r the row.
 struct Cell {

@@ -20,9 +20,8 @@ Hex::Hex(Rules rules, std::span<const Stone> stones, int mover) : Hex(rules) {
 }
 
 uint64_t Hex::hash() const {
-  return mix(stone_hash_,
-             layout_->size << 4 | layout_->quadrants << 3 | swap_rule_ << 2 | swap_open_ << 1 |
-                 mover_);
+  return mix(stone_hash_, layout_->size << 4 | layout_->quadrants << 3 | swap_rule_ << 2 |
+                              swap_open_ << 1 | mover_);
 }
 
 const char* Hex::objection(Move move) const {
@@ -63,7 +62,8 @@ void Hex::place(int cell, int player) {
     if (owner_[g] != kNobody || !goal.cells.test(cell)) continue;
     const bool joined = with_words(layout_->cells, [&]<int W>() {
       const Bits<W> own = held_[player].resized<W>() & goal.cells.resized<W>();
-      const Bits<W> low = goal.edge[player][0].resized<W>(), high = goal.edge[player][1].resized<W>();
+      const Bits<W> low = goal.edge[player][0].resized<W>(),
+                    high = goal.edge[player][1].resized<W>();
       if (!(own & low) || !(own & high)) return false;
       const Bits<W> chain = Grid<W>(*layout_).flood(Bits<W>::only(cell), own);
       return chain & low && chain & high;

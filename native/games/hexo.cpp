@@ -90,7 +90,8 @@ std::vector<Cell> Hexo::winning_line() const {
   std::vector<Cell> cells;
   if (winner_ == kNobody) return cells;
   lines_.for_each_window(winner_, 0, [&](Window window) {
-    for (int i = 0; i < win_length(); ++i) cells.push_back(window.start + i * kDirections[window.axis]);
+    for (int i = 0; i < win_length(); ++i)
+      cells.push_back(window.start + i * kDirections[window.axis]);
   });
   std::ranges::sort(cells);
   cells.erase(std::unique(cells.begin(), cells.end()), cells.end());

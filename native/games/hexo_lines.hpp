@@ -133,7 +133,8 @@ class Lines {
     if (const int found = table_[slot(key)]; found >= 0) return blocks_[found];
     if (3 * blocks_.size() >= table_.size()) {
       table_.assign(2 * table_.size(), -1);
-      for (size_t i = 0; i < blocks_.size(); ++i) table_[slot(blocks_[i].key)] = static_cast<int>(i);
+      for (size_t i = 0; i < blocks_.size(); ++i)
+        table_[slot(blocks_[i].key)] = static_cast<int>(i);
     }
     table_[slot(key)] = static_cast<int>(blocks_.size());
     return blocks_.emplace_back(Block{key, {}});

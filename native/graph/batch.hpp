@@ -27,7 +27,8 @@ inline void collate(std::span<const Graph* const> graphs, Format format, const B
               out.neighbors.size() >= nodes * kDegree && out.x.size() >= nodes * row,
           "the batch arrays are too small");
   out.node_ptr[0] = 0;
-  for (size_t i = 0; i < graphs.size(); ++i) out.node_ptr[i + 1] = out.node_ptr[i] + graphs[i]->nodes;
+  for (size_t i = 0; i < graphs.size(); ++i)
+    out.node_ptr[i + 1] = out.node_ptr[i] + graphs[i]->nodes;
 
   threads.for_each(static_cast<int>(graphs.size()), [&](int i) {
     const Graph& graph = *graphs[i];

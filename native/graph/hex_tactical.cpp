@@ -36,7 +36,8 @@ class BlockEncoder {
   }
 
   void write(int goal, int stride, uint8_t* out) {
-    for (int seen = 0; seen < 2; ++seen) measure(goal, game_.mover() ^ seen, packed_ + kMeasures * seen);
+    for (int seen = 0; seen < 2; ++seen)
+      measure(goal, game_.mover() ^ seen, packed_ + kMeasures * seen);
     const HexLayout& layout = game_.layout();
     const Goal& g = layout.goals[goal];
     uint8_t border[kMaxSize][2];
@@ -46,7 +47,9 @@ class BlockEncoder {
     }
     const int mover = game_.mover(), owner = game_.goal_owner(goal);
     const auto flag = [](bool on) -> uint8_t { return on ? kOne : 0; };
-    const auto points = [&](int p) { return static_cast<uint8_t>(kOne / 2 * std::min(3, game_.points(p))); };
+    const auto points = [&](int p) {
+      return static_cast<uint8_t>(kOne / 2 * std::min(3, game_.points(p)));
+    };
     uint8_t status[3][4] = {{0, 0, kOne}, {kOne, 0, 0}, {0, kOne, 0}};  // empty, mover, opponent
     for (uint8_t* s : status) {
       s[3] = flag(game_.can_swap());

@@ -190,7 +190,8 @@ class WindowMemo {
     const uint64_t key = uint64_t{segment[0]} << 32 | segment[1];
     Entry& entry = entries_[key * kGoldenGamma >> (64 - kBits)];
     if (entry.key != key || entry.length != length) {
-      entry = {key, length,
+      entry = {key,
+               length,
                {window_levels(segment[0], segment[1], length),
                 window_levels(segment[1], segment[0], length)}};
     }

@@ -290,9 +290,13 @@ void convolve_fixed(const Convolution& job, const int16_t* x, const int16_t* wei
 }  // namespace
 
 #ifdef HEXZERO_AVX2_KERNELS
-extern const Kernels avx2_kernels{"avx2", max, argmax, sum_exp, best_bound, convolve, weight_gradient, pool, pool_gradient, quantize, convolve_fixed};
+extern const Kernels avx2_kernels{"avx2",        max,      argmax,          sum_exp,
+                                  best_bound,    convolve, weight_gradient, pool,
+                                  pool_gradient, quantize, convolve_fixed};
 #else
-extern const Kernels portable_kernels{"portable", max, argmax, sum_exp, best_bound, convolve, weight_gradient, pool, pool_gradient, nullptr, nullptr};
+extern const Kernels portable_kernels{"portable",    max,      argmax,          sum_exp,
+                                      best_bound,    convolve, weight_gradient, pool,
+                                      pool_gradient, nullptr,  nullptr};
 #endif
 
 }  // namespace hexzero

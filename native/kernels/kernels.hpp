@@ -9,7 +9,8 @@ inline constexpr int kTaps = 7;    // a node and its six neighbours
 inline constexpr int kPanel = 16;  // channel counts are multiples of this
 inline constexpr int kMaxChannels = 1024;
 
-// out = relu?(sum over taps of x[neighbour] @ weight[tap] + bias + residual), for some of the nodes.
+// out = relu?(sum over taps of x[neighbour] @ weight[tap] + bias + residual), for some of the
+// nodes.
 struct Convolution {
   const int32_t* neighbors;  // [nodes, 6]
   const float* bias;         // [channels], or null

@@ -1,4 +1,5 @@
-// Runs the tree on a game: plays out descents, asks tactics and the cache, and encodes what is left.
+// Runs the tree on a game: plays out descents, asks tactics and the cache, and encodes what is
+// left.
 #pragma once
 
 #include <optional>
@@ -61,8 +62,9 @@ class Search {
       known.hash = leaf.game->hash();
       known.value = *values++;
       known.logits.resize(graph.actions.size());
-      std::ranges::transform(graph.action_node, known.logits.begin(),
-                             [&](int32_t node) { return std::max(node_logits[node], kLeastLogit); });
+      std::ranges::transform(graph.action_node, known.logits.begin(), [&](int32_t node) {
+        return std::max(node_logits[node], kLeastLogit);
+      });
       if (!cache_.empty()) known.actions = graph.actions;
       expand(leaf, graph.actions, known);
       node_logits += graph.nodes;

@@ -97,7 +97,9 @@ Tree::Choice Tree::select_at_root(int visits) {
     if (rank > best_rank) std::tie(best, best_rank) = std::pair(choice, rank);
   };
   for_each_child(root, [&](int id, const Node& child) {
-    const int tier = refuted(root, child) ? 0 : child.visits == visits ? 3 : 1 + (child.visits < visits);
+    const int tier = refuted(root, child)     ? 0
+                     : child.visits == visits ? 3
+                                              : 1 + (child.visits < visits);
     offer({id, child.action}, tier, completed_q(root, child, sigma));
   });
   if (root.children < root.actions && (visits == 0 || std::get<0>(best_rank) < 2)) {
@@ -201,7 +203,8 @@ void Tree::back_up(int id, double value) {
     Node& node = nodes_[id];
     const double own = node.mover == viewer ? value : -value;
     if (node.count == 0) node.value = own;
-    if (node.count == 0 || !node.exact) node.mean = (node.mean * node.count + own) / (node.count + 1);
+    if (node.count == 0 || !node.exact)
+      node.mean = (node.mean * node.count + own) / (node.count + 1);
     ++node.count;
   }
 }

@@ -14,8 +14,8 @@ namespace hexzero {
 // Values are for the root's mover.
 struct SearchResult {
   Move move = 0;
-  double value = 0;      // Q of `move`; NaN if the move was forced and nothing was evaluated
-  double expected = 0;   // Q of the visited moves, weighted by `policy`
+  double value = 0;     // Q of `move`; NaN if the move was forced and nothing was evaluated
+  double expected = 0;  // Q of the visited moves, weighted by `policy`
   Proof proof = Proof::kNone;
   int simulations = 0;
   std::vector<Move> moves;  // the rest are aligned with these
@@ -57,15 +57,15 @@ class Tree {
  private:
   struct Node {
     int parent = -1, first_child = -1, next_sibling = -1;
-    int action = 0;     // index among the parent's moves
-    float logit = 0;    // less the parent's largest
+    int action = 0;   // index among the parent's moves
+    float logit = 0;  // less the parent's largest
     double prior = 1;
-    int visits = 0;  // N(a), open simulations included
-    int count = 0;   // values averaged into `mean`; 0 while the node is open
+    int visits = 0;              // N(a), open simulations included
+    int count = 0;               // values averaged into `mean`; 0 while the node is open
     double mean = 0, value = 0;  // for this node's mover; `value` is the network's
     size_t first_action = 0;     // into moves_ and logits_
     int actions = 0, children = 0;
-    int next_action = -1;  // the best action that has no child, once known
+    int next_action = -1;              // the best action that has no child, once known
     float max_logit = 0, sum_exp = 0;  // sum_exp is 0 until the first selection here
     int8_t mover = 0;
     Proof proof = Proof::kNone;

@@ -126,7 +126,8 @@ class SearchPool : public LeafPool<G> {
   std::vector<std::pair<G, SearchResult>> results() const {
     require(std::ranges::count(done_, false) == 0, "the searches have not finished");
     std::vector<std::pair<G, SearchResult>> out;
-    for (const Search<G>& search : this->searches_) out.emplace_back(search.root(), search.result());
+    for (const Search<G>& search : this->searches_)
+      out.emplace_back(search.root(), search.result());
     return out;
   }
 

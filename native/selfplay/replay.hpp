@@ -95,7 +95,8 @@ class Replay {
   }
 
   void encode(Random random, Sample& out) const {
-    const int64_t position = games_.front().first + static_cast<int64_t>(random.next() % positions());
+    const int64_t position =
+        games_.front().first + static_cast<int64_t>(random.next() % positions());
     const Stored& stored = *--std::ranges::upper_bound(games_, position, {}, &Stored::first);
     const GameRecord& record = stored.record;
     G game(record.rules);

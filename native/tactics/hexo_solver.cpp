@@ -25,7 +25,7 @@ struct Attack {
 // An empty cell of the attacker's windows that this turn could make into threats.
 struct Site {
   Move move;
-  int promise = -1;  // computed on demand
+  int promise = -1;        // computed on demand
   bool threatens = false;  // one stone here makes a threat
   std::vector<int> windows;
 };
@@ -118,7 +118,8 @@ class Solver {
     return result;
   }
 
-  // Lists the forcing turns, best first. Returns true, with `winner`, on one that cannot be blocked.
+  // Lists the forcing turns, best first. Returns true, with `winner`, on one that cannot be
+  // blocked.
   bool list_attacks(int stones, Level& level, Pair& winner) {
     level.attacks.clear();
     level.defences.clear();

@@ -9,14 +9,14 @@ import reference as ref
 import hexzero
 from hexzero.players.bots import UctBot
 
-pytestmark = pytest.mark.native
-
 
 def needed(state, player):
     board, goals = ref.board_of(state), ref.goals(state)
     owners = [ref.goal_owner(board, goal) for goal in goals]
     points = (len(goals) + 1) // 2 - owners.count(player)
-    lengths = [ref.path_length(board, g, player) for g, o in zip(goals, owners, strict=True) if o is None]
+    lengths = [
+        ref.path_length(board, g, player) for g, o in zip(goals, owners, strict=True) if o is None
+    ]
     return sum(sorted(lengths + [math.inf] * 3)[: max(points, 0)])
 
 
@@ -27,7 +27,9 @@ def test_the_shortest_path_bot(name):
         me, board, moves = state.to_move, ref.board_of(state), state.legal_moves()
         assert [state.stones_needed(p) for p in (0, 1)] == [needed(state, p) for p in (0, 1)]
         theirs = state.with_stones(state.stones(), 1 - me)
-        wins, blocks = ([m for m in moves if ref.played(s, [m]).is_terminal] for s in (state, theirs))
+        wins, blocks = (
+            [m for m in moves if ref.played(s, [m]).is_terminal] for s in (state, theirs)
+        )
         ranks = {}
         for move in blocks or moves:
             after, (x, y) = ref.played(state, [move]), ref.xy(move)
@@ -39,7 +41,9 @@ def test_the_shortest_path_bot(name):
 
 def test_the_shortest_path_bot_swaps_central_openings():
     bot, start = hexzero.load_player("heuristic"), hexzero.new_game("hex", size=7, swap=True)
-    swapped = {move for move in start.legal_moves() if bot.choose(ref.played(start, [move])) == "swap"}
+    swapped = {
+        move for move in start.legal_moves() if bot.choose(ref.played(start, [move])) == "swap"
+    }
     assert swapped == {column + row for column in "cde" for row in "345"}
 
 
@@ -54,12 +58,16 @@ def test_the_window_bot():
             continue
         theirs = ref.threats(board, 1 - me, 5)
         turns = itertools.combinations_with_replacement(set().union(*theirs), left)
-        blocks = {cell for turn in turns if all(gaps & set(turn) for gaps in theirs) for cell in turn}
+        blocks = {
+            cell for turn in turns if all(gaps & set(turn) for gaps in theirs) for cell in turn
+        }
         kinds.add("block" if blocks else "build")
 
         def worth(cell, board=board, me=me):
             held = ([board[c] for c in w if c in board] for w in ref.windows_through(cell, 5))
-            return sum([1, 4, 16, 40][len(h) - 1] * (9 + (h[0] == me)) for h in held if len(set(h)) == 1)
+            return sum(
+                [1, 4, 16, 40][len(h) - 1] * (9 + (h[0] == me)) for h in held if len(set(h)) == 1
+            )
 
         options = blocks or state.legal_moves()
         assert move in options and worth(move) == max(map(worth, options))
@@ -79,7 +87,9 @@ def test_uct_tries_moves_that_shorten_its_path_first():
     for seed in range(8):
         for state in list(ref.random_positions(hexzero.new_game("hex", size=5), seed))[4:-1:3]:
             me, before = state.to_move, needed(state, state.to_move)
-            shorter = [m for m in state.legal_moves() if needed(ref.played(state, [m]), me) < before]
+            shorter = [
+                m for m in state.legal_moves() if needed(ref.played(state, [m]), me) < before
+            ]
             result = UctBot(len(shorter)).search(state)
             assert [m for m, n in zip(result.moves, result.visits, strict=True) if n] == shorter
 
@@ -91,7 +101,9 @@ def test_uct_playouts_are_fair_fills():
     boards = [dict.fromkeys([(0, 0), *own], 0) for own in itertools.combinations(rest, 4)]
     exact = sum(ref.goal_owner(board, (0, 0, 3)) == 0 for board in boards) / len(boards)
     bot = UctBot(1)
-    assert sum(bot.search(start).value > 0 for _ in range(6000)) / 6000 == pytest.approx(exact, abs=0.02)
+    assert sum(bot.search(start).value > 0 for _ in range(6000)) / 6000 == pytest.approx(
+        exact, abs=0.02
+    )
 
 
 @pytest.mark.parametrize("size", [6, 12, 26])
@@ -100,7 +112,9 @@ def test_uct_plays_quadrant_hex_on_a_clock(size):
     assert hexzero.load_player("uct:0.02s").choose(state) in state.legal_moves()
 
 
-@pytest.mark.parametrize("spec", ["uct", "uct:", "uct:0", "uct:-5", "uct:0s", "uct:nans", "uct:1e99", "uct:99999999999"])
+@pytest.mark.parametrize(
+    "spec", ["uct", "uct:", "uct:0", "uct:-5", "uct:0s", "uct:nans", "uct:1e99", "uct:99999999999"]
+)
 def test_bad_uct_limits_are_refused(spec):
     with pytest.raises(ValueError, match="playouts"):
         hexzero.load_player(spec)

@@ -12,7 +12,6 @@ from reference import VARIANTS, random_positions, variant
 import hexzero
 from hexzero.games import GAMES
 
-pytestmark = pytest.mark.native
 every_variant = pytest.mark.parametrize("key", VARIANTS)
 
 
@@ -81,7 +80,11 @@ def test_bots_finish_games_and_follow_their_seed(key, bot):
 
 
 junk = st.recursive(
-    st.none() | st.integers() | st.floats() | st.text(st.characters(), max_size=6) | st.binary(max_size=2),
+    st.none()
+    | st.integers()
+    | st.floats()
+    | st.text(st.characters(), max_size=6)
+    | st.binary(max_size=2),
     lambda items: st.tuples(items, items) | st.lists(items, max_size=3),
     max_leaves=3,
 )

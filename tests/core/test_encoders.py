@@ -8,8 +8,6 @@ import reference as ref
 
 import hexzero
 
-pytestmark = pytest.mark.native
-
 
 def cells_of(state, graph):
     cells = dict(zip(graph["move_nodes"], graph["moves"], strict=True))
@@ -41,7 +39,9 @@ def test_plain_features(key):
             expected.append([*owner, *turn, *place, nearest and 1 / nearest])
         np.testing.assert_allclose(graph["x"], expected, atol=1e-5)
         node = {cell: i for i, cell in enumerate(cells)}
-        assert graph["neighbors"].tolist() == [[node.get(n, -1) for n in ref.around(c)] for c in cells]
+        assert graph["neighbors"].tolist() == [
+            [node.get(n, -1) for n in ref.around(c)] for c in cells
+        ]
 
 
 def relax(steps, links, rule):
@@ -61,8 +61,13 @@ def bridged_steps(board, goal, player, far):
         gaps = set(ref.around(cell)) & empty
         reach = {o for gap in gaps for o in ref.around(gap) if len(gaps & set(ref.around(o))) == 2}
         links[cell] = (reach | set(ref.around(cell))) & cells
-    steps = {c: 0 if c in edge or len(set(ref.around(c)) & empty & edge) == 2 else math.inf for c in cells}
-    return relax(steps, links, lambda near: min((steps[o] + (o in empty) for o in near), default=math.inf))
+    steps = {
+        c: 0 if c in edge or len(set(ref.around(c)) & empty & edge) == 2 else math.inf
+        for c in cells
+    }
+    return relax(
+        steps, links, lambda near: min((steps[o] + (o in empty) for o in near), default=math.inf)
+    )
 
 
 def two_steps(board, goal, player, far):
@@ -70,10 +75,14 @@ def two_steps(board, goal, player, far):
     own, edge = cells & set(board), ref.edge(goal, player, far)
     links, steps = {}, {}
     for cell in cells:
-        chains = ref.flood({cell, *ref.around(cell)}, own) if cell not in own else ref.flood({cell}, own)
+        chains = (
+            ref.flood({cell, *ref.around(cell)}, own) if cell not in own else ref.flood({cell}, own)
+        )
         links[cell] = {o for c in {cell, *chains} for o in ref.around(c)} & cells - own - {cell}
         steps[cell] = 0 if {cell, *chains} & edge else math.inf
-    return relax(steps, links, lambda near: 1 + sorted([math.inf] * 2 + [steps[o] for o in near])[1])
+    return relax(
+        steps, links, lambda near: 1 + sorted([math.inf] * 2 + [steps[o] for o in near])[1]
+    )
 
 
 @pytest.mark.parametrize(("key", "every"), [("hex", 1), ("quadhex", 3), ("hex-wide", 40)])
@@ -113,14 +122,19 @@ def test_window_features(key):
             for i, window in enumerate(ref.windows_through(cell, length)):
                 held = [board[c] for c in window if c in board]
                 if len(set(held)) == 1:
-                    counts[held[0] ^ state.to_move, i // length, np.clip(length - len(held) - 2, 0, 3)] += 1
+                    counts[
+                        held[0] ^ state.to_move, i // length, np.clip(length - len(held) - 2, 0, 3)
+                    ] += 1
             assert (row[:24] == np.where(counts, 96 + 32 * counts.clip(0, 4), 0).ravel()).all()
 
 
 def by_cell(state, graph, turn):
     cells = [turn(cell) for cell in cells_of(state, graph)]
     return {
-        cell: (np.round(row.astype(float), 3).tolist(), [cells[n] if n >= 0 else None for n in links])
+        cell: (
+            np.round(row.astype(float), 3).tolist(),
+            [cells[n] if n >= 0 else None for n in links],
+        )
         for cell, row, links in zip(cells, graph["x"], graph["neighbors"], strict=True)
     }
 
@@ -131,7 +145,9 @@ def assert_same_graph(state, encoder, symmetry, turn, recolour=0):
     turned = state.with_stones(stones, state.to_move ^ recolour, state.stones_left)
     ours = by_cell(state, state.encode(encoder, symmetry), turn)
     theirs = by_cell(turned, turned.encode(encoder), lambda cell: cell)
-    assert {c: links for c, (_, links) in ours.items()} == {c: links for c, (_, links) in theirs.items()}
+    assert {c: links for c, (_, links) in ours.items()} == {
+        c: links for c, (_, links) in theirs.items()
+    }
     np.testing.assert_allclose([ours[c][0] for c in ours], [theirs[c][0] for c in ours], atol=2e-3)
 
 

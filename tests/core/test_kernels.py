@@ -6,8 +6,6 @@ import reference as ref
 
 from hexzero import _core
 
-pytestmark = pytest.mark.native
-
 
 @pytest.fixture(params=[False, True], ids=["fastest", "portable"], autouse=True)
 def kernels(request):

@@ -7,8 +7,6 @@ import reference as ref
 
 import hexzero
 
-pytestmark = pytest.mark.native
-
 
 @pytest.mark.parametrize("swap", [False, True])
 @pytest.mark.parametrize("size", [2, 3, 5, 8, 11, 12, 16, 17, 19, 26])
@@ -47,11 +45,17 @@ def test_quadrant_hex_agrees_with_a_flood_fill_at_every_move(size):
         rng, state, board = random.Random(seed), hexzero.new_game("quadhex", size=size), {}
         for ply in range(size * size + 1):
             move = "swap" if ply == 1 and seed % 2 else rng.choice(state.legal_moves())
-            board = {c[::-1]: 1 for c in board} if move == "swap" else {**board, ref.xy(move): ply % 2}
+            board = (
+                {c[::-1]: 1 for c in board} if move == "swap" else {**board, ref.xy(move): ply % 2}
+            )
             state.play(move)
             owners = [ref.goal_owner(board, goal) for goal in ref.goals(state)]
             winner = next((p for p in (0, 1) if owners.count(p) >= 3), None)
-            assert (ref.board_of(state), state.goal_owners(), state.winner) == (board, owners, winner)
+            assert (ref.board_of(state), state.goal_owners(), state.winner) == (
+                board,
+                owners,
+                winner,
+            )
             assert state.is_terminal == (winner is not None)
             if state.is_terminal:
                 break
@@ -107,7 +111,9 @@ def test_hexo_sees_a_line_at_any_offset(step, length):
 
 
 def test_hexo_is_unbounded_and_its_keys_do_not_collide():
-    far = ref.played(hexzero.new_game("hexo", max_moves=5000), [(8 * i, -8 * i) for i in range(1, 5001)])
+    far = ref.played(
+        hexzero.new_game("hexo", max_moves=5000), [(8 * i, -8 * i) for i in range(1, 5001)]
+    )
     assert far.is_terminal and far.winner is None and (40_000, -40_000) in far.stones()
     start = hexzero.new_game("hexo")
     span = [*range(-70, 71), *range(-1600, 1601, 64)]

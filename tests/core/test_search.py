@@ -11,8 +11,6 @@ import hexzero
 from hexzero import _core
 from hexzero.games import move_text
 
-pytestmark = pytest.mark.native
-
 
 def unit(text):
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:2], "big") / 65536
@@ -21,7 +19,9 @@ def unit(text):
 def hashed(states):
     logits, values = [], []
     for state in states:
-        held = [sorted(move_text(c) for c, p in state.stones().items() if p == side) for side in (0, 1)]
+        held = [
+            sorted(move_text(c) for c, p in state.stones().items() if p == side) for side in (0, 1)
+        ]
         key = "/".join(" ".join(cells) for cells in held)
         values.append(1.5 * unit(key) - 0.75)
         logits.append([4 * unit(f"{key}|{move_text(m)}") - 2 for m in state.legal_moves()])
@@ -45,13 +45,20 @@ def test_reproduces_mctx(cache_size):
     cases = ref.cases("gumbel_searches.jsonl")
     assert len(cases) == 40
     for case in cases:
-        moves = [m if not isinstance(m, str) or "," not in m else tuple(map(int, m.split(","))) for m in case["moves"]]
+        moves = [
+            m if not isinstance(m, str) or "," not in m else tuple(map(int, m.split(",")))
+            for m in case["moves"]
+        ]
         state = ref.played(hexzero.new_game(case["game"], **case["options"]), moves)
-        [result] = hexzero.search([state], hashed, case["simulations"], case["considered"], cache=cache_size)
+        [result] = hexzero.search(
+            [state], hashed, case["simulations"], case["considered"], cache=cache_size
+        )
         names = [move_text(move) for move in result.moves]
         assert move_text(result.move) == case["move"]
         assert {n: v for n, v in zip(names, result.visits, strict=True) if v} == case["visits"]
-        assert dict(zip(names, result.policy, strict=True)) == pytest.approx(case["policy"], abs=1e-4)
+        assert dict(zip(names, result.policy, strict=True)) == pytest.approx(
+            case["policy"], abs=1e-4
+        )
 
 
 @pytest.mark.parametrize(
@@ -74,7 +81,9 @@ def test_a_batch_gives_what_single_searches_give():
     states = list(ref.random_positions(ref.variant("hexo"), 0))[:6]
     singles = [hexzero.search([state], hashed)[0] for state in states]
     batch = hexzero.search(states, hashed)
-    assert [(r.move, r.visits, r.policy) for r in batch] == [(r.move, r.visits, r.policy) for r in singles]
+    assert [(r.move, r.visits, r.policy) for r in batch] == [
+        (r.move, r.visits, r.policy) for r in singles
+    ]
 
 
 def test_a_win_with_two_stones_is_a_win_at_both():
@@ -90,7 +99,9 @@ def test_a_win_with_two_stones_is_a_win_at_both():
 def test_noise_samples_from_the_prior():
     prior = np.array([0.5, 0.3, 0.15, 0.05])
     states = [hexzero.new_game("hex", size=2)] * 4000
-    results = hexzero.search(states, lambda s: ([np.log(prior)] * len(s), [0] * len(s)), 0, noise=1.0)
+    results = hexzero.search(
+        states, lambda s: ([np.log(prior)] * len(s), [0] * len(s)), 0, noise=1.0
+    )
     shares = [sum(r.move == move for r in results) / 4000 for move in states[0].legal_moves()]
     assert shares == pytest.approx(prior, abs=0.025)
 
@@ -102,11 +113,15 @@ def test_equal_values_leave_the_prior_unchanged():
         return hashed(states)[0], [-1.0 if s.to_move == 0 else 1.0 for s in states]
 
     for move in ["a1", "c3", "f2", "g7"]:
-        [result] = hexzero.search([ref.played(hexzero.new_game("hex", size=7), [move, "d4"])], hopeless)
+        [result] = hexzero.search(
+            [ref.played(hexzero.new_game("hex", size=7), [move, "d4"])], hopeless
+        )
         assert result.policy == pytest.approx(result.prior, abs=1e-5)
 
 
-@pytest.mark.parametrize("options", [{}, {"tactics": True}, {"parallel": 8, "tactics": True, "cache": 32}])
+@pytest.mark.parametrize(
+    "options", [{}, {"tactics": True}, {"parallel": 8, "tactics": True, "cache": 32}]
+)
 @pytest.mark.parametrize("scale", [1, 1e4, -math.inf])
 def test_targets_are_finite_and_visits_add_up(options, scale):
     def extreme(states):
@@ -115,7 +130,9 @@ def test_targets_are_finite_and_visits_add_up(options, scale):
 
     for key in ("hex", "quadhex", "hexo"):
         states = list(ref.random_positions(ref.variant(key), 3))[-9:-1]
-        for state, result in zip(states, hexzero.search(states, extreme, 20, 4, 1.0, **options), strict=True):
+        for state, result in zip(
+            states, hexzero.search(states, extreme, 20, 4, 1.0, **options), strict=True
+        ):
             assert sum(result.policy) == pytest.approx(1, abs=1e-4)
             assert result.move in state.legal_moves() and -1 <= result.value <= 1
             assert sum(result.visits) == result.simulations

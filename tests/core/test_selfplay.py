@@ -9,19 +9,28 @@ from hypothesis import strategies as st
 import hexzero
 from hexzero import _core
 
-pytestmark = pytest.mark.native
-
 
 def arrays_for(start, encoder, graphs, nodes):
     features, compact, _ = start.encoder_format(encoder)
     x = np.zeros((nodes, features), np.uint8 if compact else np.float32)
-    return x, np.zeros((nodes, 6), np.int32), np.zeros(nodes, np.int32), np.zeros(graphs + 1, np.int32)
+    return (
+        x,
+        np.zeros((nodes, 6), np.int32),
+        np.zeros(nodes, np.int32),
+        np.zeros(graphs + 1, np.int32),
+    )
 
 
-def play(key, encoder="tactical", threads=1, max_nodes=10**6, seed=0, games=12, tactics=True, **options):
+def play(
+    key, encoder="tactical", threads=1, max_nodes=10**6, seed=0, games=12, tactics=True, **options
+):
     start = ref.variant(key)
-    search = _core.SearchOptions(simulations=6, considered=3, noise=1, tactics=tactics, cache=16, solver_nodes=4)
-    pool = _core.SelfPlayPool([start], encoder, search, _core.SelfPlayOptions(games=4, **options), seed, threads)
+    search = _core.SearchOptions(
+        simulations=6, considered=3, noise=1, tactics=tactics, cache=16, solver_nodes=4
+    )
+    pool = _core.SelfPlayPool(
+        [start], encoder, search, _core.SelfPlayOptions(games=4, **options), seed, threads
+    )
     pool.set_game_limit(games)
     while (size := pool.collect(max_nodes))[0]:
         x, _, _, node_ptr = arrays = arrays_for(start, encoder, *size)
@@ -94,16 +103,24 @@ def test_samples_are_recorded_positions_under_every_symmetry(key):
         for symmetry in range(start.encoder_format("tactical")[2]):
             graph = states[ply].encode("tactical", symmetry)
             policy = np.zeros(len(graph["x"]))
-            policy[graph["move_nodes"][games["policy_actions"][entries]]] = games["policy_weights"][entries]
+            policy[graph["move_nodes"][games["policy_actions"][entries]]] = games["policy_weights"][
+                entries
+            ]
             identity = graph["x"].tobytes(), graph["neighbors"].tobytes()
-            expected[identity] = sorted(graph["move_nodes"]), policy / policy.sum(), games["values"][ply]
+            expected[identity] = (
+                sorted(graph["move_nodes"]),
+                policy / policy.sum(),
+                games["values"][ply],
+            )
     replay = _core.Replay(start, "tactical", threads=2)
     replay.add(games)
     x, links, owners, node_ptr, legal, policy, value = draw(start, replay, 12 * len(expected), 0)
     seen = set()
     for i in range(len(value)):
         span = slice(node_ptr[i], node_ptr[i + 1])
-        seen.add(identity := (x[span].tobytes(), np.maximum(links[span] - node_ptr[i], -1).tobytes()))
+        seen.add(
+            identity := (x[span].tobytes(), np.maximum(links[span] - node_ptr[i], -1).tobytes())
+        )
         assert np.nonzero(legal[span])[0].tolist() == expected[identity][0]
         np.testing.assert_allclose(policy[span], expected[identity][1], atol=1e-6)
         assert value[i] == expected[identity][2] and (owners[span] == i).all()

@@ -7,15 +7,17 @@ import reference as ref
 
 import hexzero
 
-pytestmark = pytest.mark.native
-
 
 def turns(state):
     """The position after every legal turn, or part of one that ends the game."""
     seen = set()
     for first in state.legal_moves():
         half = ref.played(state, [first])
-        whole = [half] if half.to_move != state.to_move else (ref.played(half, [m]) for m in half.legal_moves())
+        whole = (
+            [half]
+            if half.to_move != state.to_move
+            else (ref.played(half, [m]) for m in half.legal_moves())
+        )
         for after in whole:
             if after.key not in seen:
                 seen.add(after.key)
@@ -40,11 +42,15 @@ def assert_wins_against_everything(state, limit):
             assert_wins_against_everything(reply, limit - 1)
 
 
-@pytest.mark.parametrize(("length", "radius", "limit"), [(4, 1, 40), (5, 1, 40), (5, 2, 24), (4, 1, 12)])
+@pytest.mark.parametrize(
+    ("length", "radius", "limit"), [(4, 1, 40), (5, 1, 40), (5, 2, 24), (4, 1, 12)]
+)
 def test_wins_hold_against_every_defence(length, radius, limit):
     start = hexzero.new_game("hexo", win_length=length, placement_radius=radius, max_moves=limit)
     depths = []
-    for state in (s for seed in range(30) for s in list(ref.random_positions(start, seed))[:-1][:18]):
+    for state in (
+        s for seed in range(30) for s in list(ref.random_positions(start, seed))[:-1][:18]
+    ):
         solution = hexzero.solve(state, 300)
         if solution.outcome == "win" and depths.count(solution.turns) < 3 and solution.turns < 5:
             depths.append(solution.turns)
@@ -55,7 +61,9 @@ def test_wins_hold_against_every_defence(length, radius, limit):
 def test_every_win_in_two_turns_is_found():
     start = hexzero.new_game("hexo", win_length=5, placement_radius=1)
     verdicts = set()
-    for state in (s for seed in range(4) for s in list(ref.random_positions(start, seed))[:-1][4:14]):
+    for state in (
+        s for seed in range(4) for s in list(ref.random_positions(start, seed))[:-1][4:14]
+    ):
         me = state.to_move
 
         def unstoppable(after, me=me):
@@ -92,5 +100,7 @@ def test_a_counter_threat_comes_first():
     open_four = {(40 + i, 40): 1 for i in range(4)}
     state = start.with_stones(three_lines | open_four, 0)
     assert hexzero.solve(state).outcome == "none"
-    [result] = hexzero.search([state], lambda s: ([[0] * x.legal_move_count() for x in s], [0] * len(s)), tactics=True)
+    [result] = hexzero.search(
+        [state], lambda s: ([[0] * x.legal_move_count() for x in s], [0] * len(s)), tactics=True
+    )
     assert set(result.moves) == {(38, 40), (39, 40), (44, 40), (45, 40)}

@@ -87,7 +87,12 @@ def create_app(
     @app.get("/api/choices")
     def choices() -> dict[str, Any]:
         games = {
-            name: {"title": g.title, "sides": g.sides, **g.defaults, "opponents": roster.names(name)}
+            name: {
+                "title": g.title,
+                "sides": g.sides,
+                **g.defaults,
+                "opponents": roster.names(name),
+            }
             for name, g in GAMES.items()
         }
         return {"games": games, "levels": list(LEVELS)}

@@ -47,7 +47,9 @@ def bot_routes(roster: Roster, searching: Callable[[], AbstractContextManager[No
         if len(pieces) == 1:  # a turn must have two stones, even when the first one wins
             before = request.board.state(state)
             pieces.append(next(move for move in before.legal_moves() if move != pieces[0]))
-        move = Turn(pieces=[Coord.of(piece) for piece in pieces], evaluation={"heuristic": for_x * value})
+        move = Turn(
+            pieces=[Coord.of(piece) for piece in pieces], evaluation={"heuristic": for_x * value}
+        )
         return TurnReply(move=move, request_id=request.request_id)
 
     return router

@@ -20,14 +20,20 @@ log = logging.getLogger(__name__)
 
 
 def _same(secret: str | None, given: str) -> bool:
-    return secret is not None and secrets.compare_digest(secret.encode(), given.encode(errors="replace"))
+    return secret is not None and secrets.compare_digest(
+        secret.encode(), given.encode(errors="replace")
+    )
 
 
 class Table:
     """A seat belongs to whoever holds its token. The host holds both when two share a screen."""
 
     def __init__(
-        self, game: GameController, side: int, opponent: str, make_bot: Callable[[], BuiltInPlayer] | None
+        self,
+        game: GameController,
+        side: int,
+        opponent: str,
+        make_bot: Callable[[], BuiltInPlayer] | None,
     ) -> None:
         self.id, self.host_token = secrets.token_urlsafe(9), secrets.token_urlsafe(18)
         self.game, self.opponent = game, opponent
@@ -120,7 +126,9 @@ class Lobby:
         with self._lock:
             if len(self._tables) >= self._capacity:
                 idle = time.monotonic() - IDLE_SECONDS
-                spare = [t for t in self._tables.values() if t.game.to_move is None or t.touched < idle]
+                spare = [
+                    t for t in self._tables.values() if t.game.to_move is None or t.touched < idle
+                ]
                 if not spare:
                     raise HTTPException(429, "too many games are open; try again later")
                 del self._tables[min(spare, key=lambda t: t.touched).id]

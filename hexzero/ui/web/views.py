@@ -85,6 +85,8 @@ def analysis_view(state: State, result: SearchResult) -> dict[str, Any]:
         "to_move": state.to_move,
         "value": result.value,
         "proven": result.proven,
-        "policy": {move_text(m): round(p, 5) for m, p in zip(result.moves, result.prior, strict=True)},
+        "policy": {
+            move_text(m): round(p, 5) for m, p in zip(result.moves, result.prior, strict=True)
+        },
         "candidates": [row | {"move": move_text(row["move"])} for row in candidates(result, 6)],
     }

@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+NATIVE := $(shell find native -name '*.[ch]pp')
+
+.PHONY: setup train test lint format sanitize
+
+setup: .venv/installed
+
+# Extra settings go in ARGS, as in: make train ARGS="game=hexo max_minutes=10"
+train: setup
+	$(BIN)/hexzero train $(ARGS)
+
+test: .venv/dev-installed
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
+
+format: .venv/dev-installed
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(BIN)/clang-format -i $(NATIVE)
+
+# The core's tests under AddressSanitizer and UBSan. Linux and GCC only. Python itself leaks at exit.
+sanitize: .venv/dev-installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" cmake -S native -B build/sanitize -G Ninja -DHEXZERO_SANITIZE=ON \
+	  -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -Dpybind11_DIR="$$($(BIN)/pybind11-config --cmakedir)"
+	$(BIN)/cmake --build build/sanitize
+	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  ASAN_OPTIONS=detect_leaks=0 $(BIN)/pytest tests/core --core build/sanitize/_core*.so \
+	  --numprocesses 2 --capture sys
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \
+	  { echo "hexzero needs Python 3.11 to 3.13; name one with: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt native/CMakeLists.txt $(NATIVE) | $(BIN)/python
+	@echo "Installing dependencies and building the native core; the first time takes a few minutes."
+	$(INSTALL) scikit-build-core pybind11 cmake ninja
+	$(INSTALL) --no-build-isolation --editable .
+	touch $@
+
+.venv/dev-installed: .venv/installed
+	$(INSTALL) --no-build-isolation --editable '.[dev]'
+	touch $@

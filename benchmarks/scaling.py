@@ -1,0 +1,92 @@
+"""What ten times the games, simulations, nodes or replay costs in time and memory. Linux only."""
+
+import ctypes
+import multiprocessing
+from collections.abc import Callable
+
+import psutil
+
+import hexzero
+from hexzero import _core
+from hexzero.bench.stages import default_network, null_lane, seconds_per_call, selfplay_pool
+from hexzero.config import TrainConfig
+from hexzero.nn.device import use_threads
+from hexzero.nn.inference import BATCH_NODES, drive, make_lane
+
+CONFIG = TrainConfig()
+Work = Callable[[], object]
+
+
+def searches(roots: list[hexzero.State], simulations: int, lane_for: Callable) -> Work:
+    pool = _core.SearchPool(roots[0], "tactical", _core.SearchOptions(simulations=simulations))
+    lane = lane_for(roots[0])
+
+    def work() -> None:
+        pool.start(roots, range(len(roots)))
+        drive([(pool, lane)], BATCH_NODES["cpu"])
+
+    return work
+
+
+def no_network(start: hexzero.State):
+    return null_lane(start, "tactical")
+
+
+def with_network(_: hexzero.State):
+    import torch
+
+    return make_lane(default_network(CONFIG), torch.device("cpu"))
+
+
+def games(k: int) -> Work:
+    return searches([CONFIG.game.start()] * 128 * k, 16, with_network)
+
+
+def simulations(k: int) -> Work:
+    return searches([CONFIG.game.start()] * 32, 100 * k, no_network)
+
+
+def nodes(k: int) -> Work:
+    size = {1: 8, 10: 25}[k]  # 64 and 625 cells
+    return searches([hexzero.new_game("hex", size=size)] * 64, 16, with_network)
+
+
+def replay(k: int) -> Work:
+    pool = selfplay_pool(CONFIG, 8)
+    pool.set_game_limit(8)
+    drive([(pool, no_network(CONFIG.game.start()))], BATCH_NODES["cpu"])
+    finished, kept = pool.take_finished(), []
+
+    def work() -> None:
+        kept[:] = [_core.Replay(CONFIG.game.start(), "tactical")]
+        while kept[0].positions < 25_000 * k:
+            kept[0].add(finished)
+        for seed in range(10 * k):
+            kept[0].draw(64, seed)
+
+    return work
+
+
+def measure(case: Callable[[int], Work], k: int) -> tuple[float, float]:
+    def resident() -> float:
+        ctypes.CDLL(None).malloc_trim(0)
+        return psutil.Process().memory_info().rss / 2**20
+
+    use_threads(1)
+    case(1)()  # so that code loaded on first use is not counted
+    before, work = resident(), case(k)
+    seconds = seconds_per_call(work, 1)
+    return seconds, resident() - before
+
+
+def main() -> None:
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
+        for case in (games, simulations, nodes, replay):
+            (t1, m1), (t10, m10) = (pool.apply(measure, (case, k)) for k in (1, 10))
+            print(
+                f"{case.__name__:12} time {t10 / t1:4.1f}x, memory {m10 / m1:4.1f}x ({m1:.1f} to {m10:.1f} MB)"
+            )
+
+
+if __name__ == "__main__":
+    main()

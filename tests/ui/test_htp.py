@@ -1,0 +1,156 @@
+"""The command sequences that HexGui sends."""
+
+import io
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import hexzero
+from hexzero.ui.htp_engine import HtpEngine
+
+COMMAND = [sys.executable, "-P", "-m", "hexzero", "htp"]
+
+
+class Session:
+    def __init__(self, player="pretrained", game="hex", **options):
+        self.out = io.StringIO()
+        self.player = hexzero.load_player(player, game, simulations=8)
+        self.engine = HtpEngine(self.player, hexzero.new_game(game, **options), self.out)
+
+    def raw(self, line):
+        start = len(self.out.getvalue())
+        self.engine.serve([line])
+        return self.out.getvalue()[start:]
+
+    def __call__(self, commands):
+        """Each must succeed. Gives the last reply."""
+        for command in commands.split("; "):
+            reply = self.raw(command)
+            assert reply.startswith("= ") and reply.index("\n\n") == len(reply) - 2, reply
+        return reply[2:-2]
+
+    def empty(self):
+        return set(self("all_legal_moves").split())
+
+
+@pytest.fixture
+def gui():
+    session = Session()
+    session(
+        "name; version; hexgui-analyze_commands; boardsize 11 11; clear_board; clear_board; showboard"
+    )
+    session("boardsize 5 5")
+    return session
+
+
+ALL = set(hexzero.new_game("hex", size=5).legal_moves())
+
+
+def test_framing(gui):
+    assert gui.raw("4 name\r\n") == "=4 hexzero\n\n" and gui.raw("clear_board # why") == "= \n\n"
+    assert gui.raw("") == gui.raw("# interrupt") == ""
+    for bad in [
+        "7",
+        "frobnicate",
+        "play",
+        "play green a1",
+        "play b z9",
+        "boardsize 5 6",
+        "boardsize 99",
+        "boardsize x",
+        "time_left b nan",
+    ]:
+        assert re.fullmatch(r"\?\d* .+\n\n", gui.raw(bad))
+    assert gui.empty() == ALL
+
+
+def test_a_human_move_and_stepping(gui):
+    reply = gui("play black C2; showboard; genmove white")
+    assert gui.empty() == ALL - {"c2", reply}
+    assert gui.raw("play w c2").startswith("? illegal move")
+    gui("undo; undo; undo; showboard; play black a1")
+    assert gui.empty() == ALL - {"a1"}
+    gui("boardsize 5 5")  # older builds send no clear_board
+    assert gui.empty() == ALL
+
+
+def test_setup_stones_and_colours_out_of_turn(gui):
+    gui("clear_board; play b a1; play w e1; play b a2; play b a3; play b a4; showboard")
+    assert gui("reg_genmove white") == gui("genmove black") == "a5"
+    assert gui("final_score") == "B+"
+    assert gui("play w c3; genmove white") == gui("genmove black") == "resign"
+    assert gui("undo; undo; final_score") == "cannot score"
+
+
+def test_human_swaps(gui):
+    assert gui("play black c3; showboard; genmove white") in ALL  # swap-sides is never sent
+    reply = gui("param_game allow_swap 1; clear_board; play white b3; showboard; genmove black")
+    assert gui.empty() == ALL - {"b3", reply}
+
+
+def test_both_kinds_of_swap():
+    gui = Session("heuristic", size=7)
+    assert gui("param_game allow_swap 1; play b c4; genmove w") == "swap-pieces"
+    assert "c4" in gui.empty() and "d3" not in gui.empty()
+    assert gui("undo; play w swap-sides; play w resign; genmove w") != "swap-pieces"
+    assert "c4" not in gui.empty()
+    gui("undo; undo")
+    assert len(gui.empty()) == 49
+    gui("param_game swap_pieces_means_sides 1; play b c4; play w swap-pieces")
+    assert "c4" not in gui.empty() and "d3" in gui.empty()
+
+
+def test_analysis_is_in_the_forms_that_hexgui_draws(gui):
+    cell = r"[a-e][1-5]"
+    forms = {
+        "pspairs": rf"{cell} \S+( {cell} \S+)*",
+        "gfx": rf"INFLUENCE( {cell} (0\.\d+|1\.0+))+ TEXT .+",
+        "string": r"value [+-]\d\.\d\d.*",
+        "param": r"(\[(bool|string)\] \w+ \S+\n?)+",
+    }
+    gui("param_game allow_swap 1; play b a1")
+    for line in gui("hexgui-analyze_commands").splitlines():
+        kind, _, command = line.split("/")
+        assert re.fullmatch(forms[kind], gui(command.replace("%m", "w")))
+    assert gui.raw("param_dfpn use_guifx 1")[0] == gui.raw("dfpn-solve-state black")[0] == "?"
+    assert re.fullmatch(
+        r"gogui-gfx: kata info move .* order 0.*\n\n= \n\n", gui.raw("gogui-gfx-analyze black")
+    )
+
+
+def test_time_limits_reach_the_search(gui):
+    gui("param_search max_time 0.03; genmove b")
+    assert gui.player.seconds == 0.03
+    gui("time_left w 0.08; genmove w")
+    assert 0 < gui.player.seconds <= 0.01
+    gui("param_search max_time 0; time_settings 0 0.2 10; genmove b")
+    assert gui.player.seconds == pytest.approx(0.018)
+
+
+def test_the_other_games():
+    assert (
+        Session(game="quadhex")("boardsize 6; genmove b")
+        in hexzero.new_game("quadhex", size=6).legal_moves()
+    )
+    hexo = Session(game="hexo")
+    assert re.fullmatch(r"-?\d+,-?\d+", hexo("play w 1,-2; genmove w"))
+    assert hexo.raw("genmove w")[0] == "?"
+
+
+def test_standard_output_holds_only_protocol():
+    done = subprocess.run(
+        COMMAND, input=b"1 name\n\xff\nquit\nname\n", capture_output=True, check=True
+    )
+    assert re.fullmatch(rb"=1 hexzero\n\n\? unknown command.*\n\n= \n\n", done.stdout)
+
+
+@pytest.mark.parametrize("game", ["hex", "quadhex"])
+def test_a_match_against_itself(cli, game):
+    engine = "htp:" + shlex.join([*COMMAND, "--game", game, "--simulations", "4"])
+    arguments = "--game", game, "--size", 6, "--swap", "--games", 10, "--json"
+    result = json.loads(cli("eval", engine, "--against", engine, *arguments)[1])
+    assert (result["faults"], result["wins"] + result["losses"]) == (0, 10)
