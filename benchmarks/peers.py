@@ -2,8 +2,6 @@
 
 import os
 
-os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before JAX counts the cores
-
 import jax
 import jax.numpy as jnp
 import mctx
@@ -58,11 +56,10 @@ def openspiel_playouts_per_second() -> float:
 
 
 def main() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before JAX starts its threads
     start = hexzero.new_game("hex")
     theirs, ours = mctx_seconds_per_leaf(), search_seconds_per_leaf([start] * GAMES, SIMULATIONS, 2)
-    print(
-        f"search, µs a leaf: mctx {1e6 * theirs:.1f}, hexzero {1e6 * ours:.2f}: {theirs / ours:.1f}x"
-    )
+    print(f"µs a leaf: mctx {1e6 * theirs:.1f}, hexzero {1e6 * ours:.2f}: {theirs / ours:.1f}x")
     theirs, bot = openspiel_playouts_per_second(), UctBot(PLAYOUTS)
     ours = PLAYOUTS / seconds_per_call(lambda: bot.search(start), 2)
     print(f"UCT, playouts/s: OpenSpiel {theirs:,.0f}, hexzero {ours:,.0f}: {ours / theirs:.1f}x")

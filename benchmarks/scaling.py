@@ -84,7 +84,8 @@ def main() -> None:
         for case in (games, simulations, nodes, replay):
             (t1, m1), (t10, m10) = (pool.apply(measure, (case, k)) for k in (1, 10))
             print(
-                f"{case.__name__:12} time {t10 / t1:4.1f}x, memory {m10 / m1:4.1f}x ({m1:.1f} to {m10:.1f} MB)"
+                f"{case.__name__:12} time {t10 / t1:4.1f}x, "
+                f"memory {m10 / m1:4.1f}x ({m1:.1f} to {m10:.1f} MB)"
             )
 
 

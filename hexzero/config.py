@@ -68,10 +68,10 @@ ConvArgument = (
 
 
 class ModelConfig(Settings):
-    channels: int = Field(32, ge=1, le=1024, strict=True)
-    blocks: int = Field(4, ge=1, le=64, strict=True)
-    pool_every: int = Field(2, ge=0, le=64, strict=True)
-    conv: str = Field("direction", pattern=r"^[A-Za-z_][\w.]*$")
+    channels: int = Field(default=32, ge=1, le=1024, strict=True)
+    blocks: int = Field(default=4, ge=1, le=64, strict=True)
+    pool_every: int = Field(default=2, ge=0, le=64, strict=True)
+    conv: str = Field(default="direction", pattern=r"^[A-Za-z_][\w.]*$")
     conv_args: dict[str, ConvArgument | str | None] = {}
 
     @model_validator(mode="after")
@@ -82,8 +82,8 @@ class ModelConfig(Settings):
 
 
 class SearchConfig(Settings):
-    simulations: int = Field(16, ge=2, le=1_000_000, strict=True)
-    considered: int = Field(8, ge=2, le=1_000_000, strict=True)
+    simulations: int = Field(default=16, ge=2, le=1_000_000, strict=True)
+    considered: int = Field(default=8, ge=2, le=1_000_000, strict=True)
     noise: NonNegative = 1.0
     c_visit: NonNegative = 50.0
     c_scale: Positive = 0.1
@@ -91,17 +91,17 @@ class SearchConfig(Settings):
     tactics: bool = True
     solver_nodes: Simulations = 0
     root_solver_nodes: Simulations = 0
-    cache: int = Field(128, ge=0, le=4096, strict=True)
+    cache: int = Field(default=128, ge=0, le=4096, strict=True)
 
 
 class SelfPlayConfig(Settings):
     backend: Literal["local", "ray"] = "local"
-    workers: int | None = Field(None, ge=0, le=4096, strict=True)
+    workers: int | None = Field(default=None, ge=0, le=4096, strict=True)
     trainer_plays: bool = True
     threads: Threads | None = None
     games: Games | None = None
-    batch_nodes: int | None = Field(None, ge=1, le=1 << 24, strict=True)
-    opening_moves: int = Field(2, ge=0, le=1000, strict=True)
+    batch_nodes: int | None = Field(default=None, ge=1, le=1 << 24, strict=True)
+    opening_moves: int = Field(default=2, ge=0, le=1000, strict=True)
     stray_rate: Share = 0.0
     td_lambda: Share = 0.85
     resign_value: Share = 0.95
@@ -154,15 +154,15 @@ class EvaluationConfig(Settings):
 
 class SavingConfig(Settings):
     seconds: Positive = 60.0
-    keep: int = Field(12, ge=2, strict=True)
+    keep: int = Field(default=12, ge=3, strict=True)
 
 
 class TrainConfig(Settings):
     run_dir: str | None = None
     resume: str | None = None
     init_from: str | None = None
-    seed: int = Field(0, strict=True)
-    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    seed: int = Field(default=0, strict=True)
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     cores: Threads | None = None
     max_minutes: Positive | None = 5.0
     max_steps: Natural | None = None

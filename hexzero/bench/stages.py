@@ -96,7 +96,7 @@ def search_seconds_per_leaf(roots: list[State], simulations: int, seconds: float
 
 
 def selfplay_pool(config: TrainConfig, games: int, seed: int = 0) -> _core.SelfPlayPool:
-    search = _core.SearchOptions(**config.search.model_dump() | {"cache": 0})
+    search = _core.SearchOptions(**config.search.model_dump(exclude={"cache"}))
     options = _core.SelfPlayOptions(games=games, opening_moves=30)
     return _core.SelfPlayPool([config.game.start()], config.encoder, search, options, seed)
 
@@ -110,7 +110,7 @@ def host_leaves_per_second(config: TrainConfig, seconds: float, games: int = 102
 
 
 def device_busy_share(config: TrainConfig, pools: int, latency: float, seconds: float) -> float:
-    """How much of the time a stand-in network of fixed latency has a batch, with 1024 games each."""
+    """The share of time that a stand-in of fixed latency has a batch of 1024 games."""
     clock, start = [0.0], config.game.start()
     work = [
         (selfplay_pool(config, 1024, seed), null_lane(start, config.encoder, latency, clock))
@@ -178,7 +178,7 @@ def selfplay_against_network(
 ) -> tuple[float, float, _core.Replay]:
     """Evaluations a second in self-play with the cache off, and of the bare network.
 
-    The two take turns, on the same batches, so that a busy machine slows both. Also gives the games.
+    The two take turns on the same batches, so a busy machine slows both. Also gives the games.
     """
     search = config.search.model_copy(update={"cache": 0})
     worker = Worker(Recipe(network.spec, search, config.selfplay, str(device), threads, 0), 0)

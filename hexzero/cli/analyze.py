@@ -32,7 +32,8 @@ def _print_table(summary: dict[str, Any]) -> None:
     sides = GAMES[summary["game"]].sides
     print("move  side   played   value  best moves")
     for row in summary["moves"]:
-        line = f"{row['number']:4}  {sides[row['player']]:5}  {move_text(row['move']):7}  {_opinion(row)}"
+        played = f"{row['number']:4}  {sides[row['player']]:5}  {move_text(row['move']):7}"
+        line = f"{played}  {_opinion(row)}"
         print(f"{line:52}blunder, loses {row['loss']:.2f}" if row["blunder"] else line)
     if summary["to_move"] is not None:
         print(f"next  {sides[summary['to_move']]:5}  {'':7}  {_opinion(summary)}")

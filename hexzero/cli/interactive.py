@@ -37,7 +37,7 @@ def add_commands(commands: options.Commands) -> None:
         action="append",
         default=[],
         metavar="[NAME=]CHECKPOINT",
-        help="offer this checkpoint or run too; the first of a game analyses it and answers the API",
+        help="offer this checkpoint or run too; the first of each game does its analysis",
     )
     serve.set_defaults(run=run_serve)
 

@@ -66,8 +66,6 @@ def train_with_display(config: TrainConfig) -> None:
     if status.signal:
         print(f"Stopped. Continue with: hexzero train resume={shlex.quote(str(status.run_dir))}")
         sys.exit(128 + status.signal)
-    if status.final_match:
+    if match := status.final_match:
         simulations = config.evaluation.final_simulations
-        print(
-            f"Score against heuristic at {simulations} simulations: {score_line(status.final_match)}"
-        )
+        print(f"Score against heuristic at {simulations} simulations: {score_line(match)}")

@@ -62,7 +62,7 @@ class GameAnalysis:
         ]
 
     def moves(self) -> list[dict[str, Any]]:
-        """A move's loss is how far its mover's value fell. The search's own choice loses nothing."""
+        """A move's loss is how far its mover's value fell. The best move loses nothing."""
         rows = []
         for index, (step, following) in enumerate(zip(self.steps, self.steps[1:], strict=False)):
             assert step.result is not None
@@ -85,7 +85,7 @@ class GameAnalysis:
         return rows
 
     def summary(self) -> dict[str, Any]:
-        """In a finished game there is no best move, and the value is for the side that did not win."""
+        """A finished game has no best move, and its value is for the side that did not win."""
         last = self.steps[-1]
         lost = last.state.winner is not None
         return {
@@ -109,7 +109,9 @@ class GameAnalysis:
         figure = Figure(figsize=(8, 8), layout="constrained")
         board, curve = figure.subplots(2, height_ratios=(2.2, 1))
         last = self.steps[-1]
-        policy = last.result and dict(zip(last.result.moves, last.result.policy, strict=True))
+        policy = (
+            dict(zip(last.result.moves, last.result.policy, strict=True)) if last.result else None
+        )
         draw_board(board, last.state, policy)
         values = [step.value_for(0) for step in self.steps]
         curve.plot(values, color="#333")

@@ -76,7 +76,7 @@ class MatchResult:
             for number, game in enumerate(self.played, 1)
             if game.fault
         ]
-        summary = {
+        summary: dict[str, Any] = {
             "players": list(self.names),
             "games": len(self.played),
             **_tally(self.played),

@@ -1,5 +1,6 @@
 """The policy and value network. No weight depends on the size of the board."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -61,7 +62,7 @@ class Network(nn.Module):
         super().__init__()
         self.spec = spec
         model, channels = spec.model, spec.model.channels
-        conv = partial[nn.Module](DirectionConv, channels)
+        conv: Callable[[float], nn.Module] = partial(DirectionConv, channels)
         if model.conv != "direction":
             from hexzero.nn.pyg import PygConv
 

@@ -29,9 +29,15 @@ def _run(
     relu: bool = False,
 ) -> Tensor:
     out = torch.empty(x.shape)
-    extras = (None if t is None else t.detach().numpy() for t in (bias, residual))
+    added, skip = (None if t is None else t.detach().numpy() for t in (bias, residual))
     packed.convolve(
-        x.detach().numpy(), neighbors.numpy(), *extras, relu, out.numpy(), torch.get_num_threads()
+        x.detach().numpy(),
+        neighbors.numpy(),
+        added,
+        skip,
+        relu,
+        out.numpy(),
+        torch.get_num_threads(),
     )
     return out
 

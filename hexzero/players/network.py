@@ -18,6 +18,7 @@ from hexzero.players.base import BuiltInPlayer
 
 MAX_SIMULATIONS = 1_000_000
 FIRST_STONE_SHARE = 0.65  # of a two-stone turn's time; the second search starts with a warm cache
+LEAF_SOLVER_NODES = 100
 SOLVER_NODES_A_SECOND = 10_000  # gives the root's solver about a tenth of a timed search
 
 
@@ -68,8 +69,8 @@ class NetworkPlayer(BuiltInPlayer):
             "considered": 16 if long else min(16, max(2, simulations // 4)),
             "q_floor": 0.1,
             "tactics": timed or simulations > 0,
-            "solver_nodes": 8,
-            "root_solver_nodes": 20 * min(simulations, 5000),
+            "solver_nodes": LEAF_SOLVER_NODES,
+            "root_solver_nodes": 100 * min(simulations, 1000),
             # Batches of one leaf waste most of the time; short searches are batched over games.
             "parallel": 8 if long else 1,
             "cache": 1 << 15 if timed else min(4 * simulations, 1 << 15),

@@ -15,7 +15,7 @@ START = re.compile(rf"{_HEADER.pattern}|\b{_TURN}\s*+\[\s*+[-+0-9]", re.IGNORECA
 _CELL = r"\[\s*+([+-]?[0-9]{1,12})\s*+,\s*+([+-]?[0-9]{1,12})\s*+\]"
 _SIDE = rf"\s*+([xo])((?:\s*+{_CELL})*+)\s*+"
 _SETUP = re.compile(rf"{_SIDE}:{_SIDE};", re.IGNORECASE)
-# Threat marks, clocks, evaluations, display marks and the missing stone say nothing of the position.
+# Threat marks, clocks, evaluations, display marks and the missing stone are skipped.
 _TOKEN = re.compile(rf"\s*+(?:{_TURN}|{_CELL}|([;()])|!++|\{{[^{{}}]*+\}}|<[^<>]*+>|\[\s*+/\s*+\])")
 
 

@@ -4,7 +4,7 @@ import re
 
 from hexzero._core import State
 from hexzero.errors import InputError
-from hexzero.games import GAMES, cell_name, coordinates, new_game
+from hexzero.games import GAMES, Move, cell_name, coordinates, new_game
 from hexzero.records.controller import GameController
 from hexzero.records.record import MAX_STEPS, Record
 from hexzero.records.sgf_syntax import Node, escape, line_at, main_line
@@ -129,7 +129,7 @@ def parse_sgf(text: str, start: int) -> Record:
 
 def _setup(before: State, after: State) -> str:
     old, new = before.stones(), after.stones()
-    changes = {
+    changes: dict[str, list[Move]] = {
         "AE": [cell for cell in old if cell not in new],
         "AB": [cell for cell in new if new[cell] == 0 != old.get(cell)],
         "AW": [cell for cell in new if new[cell] == 1 != old.get(cell)],

@@ -44,7 +44,7 @@ class Learner:
         self.batch_size = config.batch_size or BATCH_SIZE[device.type]
         self._config, self._device, self._seed = config, device, seed
         self._optimizer = Optimizer(self.network, config)
-        self._parameters = list(self.network.parameters())
+        self._parameters: list[torch.Tensor] = list(self.network.parameters())
         self._buffers = network.spec.buffers(pinned=device.type == "cuda")
 
     def train(self, replay: _core.Replay, step: int) -> dict[str, float]:

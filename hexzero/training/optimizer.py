@@ -31,11 +31,13 @@ def orthogonalize(matrices: Tensor) -> Tensor:
 
 
 class Optimizer:
-    """torch.optim.Muon is not used: it works in bf16, which most CPUs emulate, a matrix at a time."""
+    """Not torch.optim.Muon, which takes a matrix at a time in bf16, and so is slow on CPUs."""
 
     def __init__(self, network: Network, config: LearnerConfig) -> None:
         self._config = config
-        self._matrices = [m.weight for m in network.modules() if isinstance(m, DirectionConv)]
+        self._matrices: list[Tensor] = [
+            m.weight for m in network.modules() if isinstance(m, DirectionConv)
+        ]
         self._momentum = torch.zeros_like(torch.stack(self._matrices)) if self._matrices else None
         rest = [p for p in network.parameters() if all(p is not m for m in self._matrices)]
         groups = [
@@ -55,9 +57,8 @@ class Optimizer:
         self._momentum.lerp_(grads, 1 - MOMENTUM)
         update = orthogonalize(grads.lerp_(self._momentum, MOMENTUM).flatten(1, 2))
         scale = 0.2 * math.sqrt(update.shape[1])  # the size of a typical Adam update
-        matrices: list[Tensor] = list(self._matrices)
-        torch._foreach_mul_(matrices, 1 - rate * self._config.weight_decay)
-        torch._foreach_add_(matrices, update.view_as(grads).unbind(), alpha=-rate * scale)
+        torch._foreach_mul_(self._matrices, 1 - rate * self._config.weight_decay)
+        torch._foreach_add_(self._matrices, update.view_as(grads).unbind(), alpha=-rate * scale)
 
     def arrays(self) -> Arrays:
         tensors = {} if self._momentum is None else {"momentum": self._momentum}

@@ -163,7 +163,7 @@ class RunDirectory:
     def prune_checkpoints(self, keep: int) -> None:
         """Thins them where they are densest. The first, the last two and `best` always stay."""
         paths = run_checkpoints(self.path)
-        while len(paths) > max(keep, 3):
+        while len(paths) > keep:
             steps = [checkpoint_step(path) for path in paths]
             paths.pop(
                 min(range(1, len(paths) - 2), key=lambda i: steps[i + 1] - steps[i - 1])

@@ -62,7 +62,7 @@ class HtpEngine:
             "reg_genmove": lambda colour: self._spell(self._choose(_colour(colour))),
             "undo": self._undo,
             "showboard": lambda: "\n" + board_text(self._game.state),
-            "all_legal_moves": lambda: " ".join(map(self._spell, self._game.state.legal_moves())),
+            "all_legal_moves": self._legal_moves,
             "final_score": lambda: {0: "B+", 1: "W+", None: "cannot score"}[
                 self._game.state.winner
             ],
@@ -128,6 +128,11 @@ class HtpEngine:
             swap = bool(self._options["swap"]) and not self._sides_swapped
         rules = new_game(self._name, **self._options | {"swap": swap})
         return rules.with_stones(state.stones(), side)
+
+    def _legal_moves(self) -> str:
+        return " ".join(
+            map(self._spell, self._position(self._game.state.to_move or 0).legal_moves())
+        )
 
     def _apply(self, side: int, move: Move) -> None:
         game = GameController(self._position(side, swap=True))

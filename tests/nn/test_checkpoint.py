@@ -25,7 +25,7 @@ def test_a_checkpoint_is_plain_safetensors_and_loads_in_a_fresh_process(path):
     network, training = load_checkpoint(path)
     assert safetensors.numpy.load_file(path).keys() == weights_of(network).keys()
     assert (network.spec.game.start().options["size"], training["step"]) == (4, 30)
-    code = f"import hexzero as h; print(h.load_player({str(path)!r}).choose(h.new_game('hex', size=9)))"
+    code = f"import hexzero as h; print(h.load_player({path.name!r}).choose(h.new_game(size=9)))"
     move = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=path.parent).strip()
     assert move == hexzero.load_player(path).choose(hexzero.new_game("hex", size=9))
 

@@ -137,7 +137,7 @@ def lane_outputs(lane, states):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def test_search_sees_the_learners_outputs_in_every_lane(device):
-    """Through fixed point, and through the padded buckets that a GPU uses, as batches grow and shrink."""
+    """Through fixed point, and through a GPU's padded buckets, as batches grow and shrink."""
     network, states = network_for(), some_states("hexo-full")
     served = copy.deepcopy(network).to(device)
     lanes = [

@@ -41,7 +41,8 @@ class Session:
 def gui():
     session = Session()
     session(
-        "name; version; hexgui-analyze_commands; boardsize 11 11; clear_board; clear_board; showboard"
+        "name; version; hexgui-analyze_commands; boardsize 11 11; "
+        "clear_board; clear_board; showboard"
     )
     session("boardsize 5 5")
     return session

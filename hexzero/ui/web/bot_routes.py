@@ -9,7 +9,7 @@ from fastapi import APIRouter
 
 import hexzero
 from hexzero.errors import InputError
-from hexzero.games import UNLIMITED_MOVES, new_game
+from hexzero.games import UNLIMITED_MOVES, Move, new_game
 from hexzero.records.bot_api import DEFAULT_ROOT, VERSION, Coord, Turn, TurnReply, TurnRequest
 from hexzero.ui.web.roster import MAX_SECONDS, Roster
 
@@ -34,7 +34,8 @@ def bot_routes(roster: Roster, searching: Callable[[], AbstractContextManager[No
         state = request.board.state(new_game("hexo", max_moves=UNLIMITED_MOVES))
         if state.is_terminal:
             raise InputError("the game is over")
-        for_x, pieces, value = 1 if state.to_move == 0 else -1, [], 0.0
+        for_x, value = 1 if state.to_move == 0 else -1, 0.0
+        pieces: list[Move] = []
         with searching():
             player = roster.thinker("hexo", simulations=2)
             while len(pieces) < 2 and not state.is_terminal:
