@@ -145,7 +145,7 @@ class Stage(Settings):
 
 
 class EvaluationConfig(Settings):
-    share: Annotated[float, Field(ge=0, le=0.9)] = 0.05
+    share: Annotated[float, Field(ge=0, le=0.9)] = 0.04
     games: Games = 32
     simulations: Simulations = 8
     final_games: Annotated[int, Field(ge=0, le=1 << 17, strict=True)] = 200

@@ -5,9 +5,12 @@ game:
   placement_radius: 8
   max_moves: 200
 model:
-  blocks: 3
+  blocks: 2
 search:
-  root_solver_nodes: 50
+  q_floor: 0.02
 selfplay:
   opening_moves: 4
-  stray_rate: 0.005 # so that the network meets stones far from the fight
+  stray_rate: 0.002 # so that the network meets stones far from the fight
+  td_lambda: 0.92 # a turn is two moves
+evaluation:
+  games: 16

@@ -37,7 +37,11 @@ def private_ray() -> Iterator[None]:
     Ray has no setting for the last of these. Even with the dashboard and usage statistics off it
     starts its API server, which asks cloud metadata services where it is, so that is not started.
     """
-    environment = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    environment = {
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_worker_niceness": "0",  # at Ray's default of 15, any other program starves the actors
+    }
     with (
         mock.patch.dict(os.environ, environment),
         mock.patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -51,10 +52,15 @@ class Monitor:
         self.matchups: list[Matchup] = []
         self.rival: Arrays = {}
 
-    def _player(self, weights: Arrays, name: str, simulations: int) -> NetworkPlayer:
+    def _player(self, weights: Arrays, name: str, simulations: int, **options: Any) -> NetworkPlayer:
         seed = derive_seed(self._config.seed, name)
         network = build_network(self._spec, weights)
-        return NetworkPlayer(network, simulations, seed=seed, device=self._device, name=name)
+        return NetworkPlayer(network, simulations, seed=seed, device=self._device, name=name, **options)
+
+    def _rated_player(self, weights: Arrays, name: str) -> NetworkPlayer:
+        """It has only self-play's solver budget, which is cheaper and leaves more to the network."""
+        budgets = self._config.search.model_dump(include={"solver_nodes", "root_solver_nodes"})
+        return self._player(weights, name, self._config.evaluation.simulations, **budgets)
 
     def _match(self, player: BuiltInPlayer, opponent: BuiltInPlayer, games: int) -> MatchResult:
         seed = derive_seed(self._config.seed, player.name, opponent.name)
@@ -76,10 +82,10 @@ class Monitor:
     def measure(self, weights: Arrays, step: int) -> Report | None:
         """None if it was interrupted."""
         settings, name = self._config.evaluation, f"step {step}"
-        player = self._player(weights, name, settings.simulations)
+        player = self._rated_player(weights, name)
         opponents = [self._bot(bot, step) for bot in (ANCHOR, *self._rung())]
         if self.rival:
-            opponents.append(self._player(self.rival, self.matchups[-1][0], settings.simulations))
+            opponents.append(self._rated_player(self.rival, self.matchups[-1][0]))
         matches = [self._match(player, opponent, settings.games) for opponent in opponents]
         if self._stop():
             return None
@@ -104,9 +110,9 @@ class Monitor:
         best = own is next(rating for rating in ratings if rating.name.startswith("step"))
         return Report(numbers, self._picture(player, matches[-1].played[0].record), best)
 
-    def final_match(self, weights: Arrays, step: int) -> MatchResult:
+    def final_match(self, weights: Arrays, step: int, threads: int) -> MatchResult:
         settings = self._config.evaluation
-        player = self._player(weights, f"step {step}", settings.final_simulations)
+        player = self._player(weights, f"step {step}", settings.final_simulations, threads=threads)
         return self._match(player, self._bot(ANCHOR, step), settings.final_games)
 
     def _picture(self, player: NetworkPlayer, game: Record) -> bytes:

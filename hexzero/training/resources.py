@@ -11,6 +11,7 @@ from hexzero.nn.device import available_cores, pick_device
 @dataclass(frozen=True)
 class Resources:
     device: torch.device
+    cores: int
     learner_threads: int
     workers: int
     worker_threads: int
@@ -22,7 +23,7 @@ def plan_resources(config: TrainConfig, device: torch.device | None = None) -> R
     device = device or pick_device(config.device)
     cores, selfplay = config.cores or available_cores(), config.selfplay
     if config.deterministic:
-        return Resources(device, config.learner.threads or 1, 0, selfplay.threads or 1, True)
+        return Resources(device, cores, config.learner.threads or 1, 0, selfplay.threads or 1, True)
     if device.type == "cpu":
         # The default recipes need about two fifths of the time for learning.
         learner_threads = config.learner.threads or max(1, round(0.4 * cores))
@@ -35,4 +36,4 @@ def plan_resources(config: TrainConfig, device: torch.device | None = None) -> R
     elif selfplay.backend == "ray":
         workers = max(1, workers)
     plays = workers == 0 or (device.type == "cpu" and selfplay.trainer_plays)
-    return Resources(device, learner_threads, workers, selfplay.threads or threads, plays)
+    return Resources(device, cores, learner_threads, workers, selfplay.threads or threads, plays)

@@ -101,7 +101,7 @@ class Trainer:
         cleanup.callback(self._supply.close)
         self._meters = Meters()
         self._published = -float("inf"), self._new_order()
-        self._saved_at = self._measuring_took = 0.0
+        self._saved_at = 0.0
 
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:
@@ -142,8 +142,7 @@ class Trainer:
             self._work()
             if self._meters.seconds >= max(5, counters.seconds / 500):
                 self._log()
-            share = config.evaluation.share * counters.seconds
-            if counters.measuring_seconds + self._measuring_took < share:
+            if counters.measuring_seconds < config.evaluation.share * counters.seconds:
                 self._measure()
             if counters.seconds - self._saved_at >= config.saving.seconds:
                 self._save()
@@ -231,13 +230,14 @@ class Trainer:
             self._curves.picture(counters.step, "policy", report.picture)
             if report.best:
                 self._write_checkpoint(self._run.path / "checkpoints" / "best.safetensors")
-        self._measuring_took = time.monotonic() - began
-        counters.measuring_seconds += self._measuring_took
+        counters.measuring_seconds += time.monotonic() - began
 
     def _final_match(self) -> None:
         self.status.activity = "playing the final match"
         self._show(self.status)
-        match = self._monitor.final_match(weights_of(self._learner.average), self._counters.step)
+        use_threads(cores := self._resources.cores)  # the workers have ended
+        weights = weights_of(self._learner.average)
+        match = self._monitor.final_match(weights, self._counters.step, cores)
         if not self._interrupted():
             self.status.final_match = match
             self._record(score_curves(match, "final"))

@@ -60,10 +60,11 @@ class PlayApp(App[None]):
 
     CSS = """
     #status { padding: 1 2 0 2; text-style: bold; }
-    ScrollableContainer { padding: 1 2; }
+    #stage { padding: 1 2; }
     BoardView { width: auto; }
     #entry { padding: 0 2; height: 2; }
     """
+    TITLE = "hexzero"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("u", "command('undo')", "Undo"),
@@ -81,7 +82,7 @@ class PlayApp(App[None]):
 
     def compose(self) -> ComposeResult:
         yield Static(id="status", markup=False)
-        with ScrollableContainer():
+        with ScrollableContainer(id="stage"):
             yield BoardView()
         yield Static(id="entry", markup=False)
         yield Footer()

@@ -89,7 +89,7 @@ def test_a_stopped_and_resumed_run_is_bit_identical(cli, tiny, tmp_path, game):
     assert_curves_only_advance(parts)
 
 
-def test_kills_at_random_moments_all_resume(cli, tiny, tmp_path, capfd):
+def test_kills_at_random_moments_all_resume(cli, tiny, tmp_path):
     rng, run, inside = random.Random(0), tmp_path / "run", 0
     start = [
         *tiny,
@@ -127,7 +127,7 @@ def test_kills_at_random_moments_all_resume(cli, tiny, tmp_path, capfd):
     games = [SHARD.read(path)[1] for path in (run / "replay").iterdir()]
     names = [name for g in games for name in zip(g["streams"], g["numbers"], strict=True)]
     assert len(set(names)) == len(names) and not list(run.rglob(".*.partial"))
-    print(f"{kills} kills, {inside} inside a write, {reached} steps kept", file=sys.__stderr__)
+    print(f"{kills} kills, {inside} inside a write, {reached} steps kept")
 
 
 def test_ctrl_c_saves_and_a_second_trainer_is_turned_away(cli, tiny, tmp_path):

@@ -32,6 +32,8 @@ def drive(script, game="hex", bot="heuristic", side=0, **options):
 
 def test_typing_undo_resign_restart_theme_and_quit():
     async def script(app, pilot, press):
+        await pilot.pause()
+        assert "Resign" in app.export_screenshot()
         await press("T", "1", "9", "backspace", "2", "enter")
         assert (
             app.seating.game.state.stones()["t12"] == 0 and len(app.seating.game.record.moves) == 2

@@ -3,9 +3,9 @@
 from typing import Any
 
 from hexzero._core import State
-from hexzero.drawing import centre, scene_of
+from hexzero.drawing import scene_of
 from hexzero.evaluation.analysis import candidates
-from hexzero.games import GAMES, describe, move_text
+from hexzero.games import GAMES, coordinates, describe, move_text
 from hexzero.mcts import SearchResult
 from hexzero.records.controller import position_status
 from hexzero.ui.web.tables import Table
@@ -36,9 +36,11 @@ def _board(state: State) -> dict[str, Any]:
         board["can_swap"] = state.is_legal("swap")
         board["needed"] = [state.stones_needed(side) for side in (0, 1)]
         if len(owners := state.goal_owners()) > 1:
-            near, far = size / 4 - 0.5, 3 * size / 4 - 0.5
-            middles = [None, *(_rounded(centre(x, y)) for y in (near, far) for x in (near, far))]
-            board["goals"] = [{"owner": o, "at": at} for o, at in zip(owners, middles, strict=True)]
+            quadrants: list[list[str]] = [[] for _ in owners]  # the first goal is the whole board
+            for cell in scene.cells:
+                x, y = (2 * along // size for along in coordinates(cell))
+                quadrants[1 + x + 2 * y].append(move_text(cell))
+            board["goals"] = [{"owner": o, "cells": c} for o, c in zip(owners, quadrants, strict=True)]
     return board
 
 

@@ -80,6 +80,9 @@ export class Board {
       cell.append(shape("title", {}, name));
       nodes.push(cell);
     }
+    for (const goal of board.goals.filter(({ owner }) => owner !== null)) {
+      nodes.push(...goal.cells.map((name) => hexagon(cells[name], { class: `won side${goal.owner}` })));
+    }
     const policy = Object.entries(analysis?.policy ?? {}).filter(([name]) => name in cells);
     const top = Math.max(...policy.map(([, share]) => share), 1e-9);
     for (const [name, share] of policy.filter(([, share]) => share > top / 400)) {
@@ -88,12 +91,7 @@ export class Board {
     for (const [x1, y1, x2, y2, side] of board.borders) {
       nodes.push(shape("line", { x1, y1, x2, y2, class: side === null ? "divider" : `edge side${side}` }));
     }
-    for (const [x, y, text] of board.labels) nodes.push(shape("text", { x, y }, text));
-    for (const { owner, at } of board.goals) {
-      if (at && owner !== null) {
-        nodes.push(shape("text", { x: at[0], y: at[1], class: `point side${owner}` }, "+1"));
-      }
-    }
+    for (const [x, y, text] of board.labels) nodes.push(shape("text", { x, y: y + 0.14 }, text));
     for (const [name, side] of Object.entries(stones)) {
       const winning = board.winning.includes(name) ? " winning" : "";
       nodes.push(disc(cells[name], 0.41, `stone side${side}${winning}`));
@@ -106,7 +104,7 @@ export class Board {
       const [x, y] = cells[row.move];
       const best = row === analysis.candidates[0] ? " best" : "";
       nodes.push(disc([x, y], 0.2 + 0.22 * Math.sqrt(row.visits / most), `candidate${best}`));
-      nodes.push(shape("text", { x, y, class: "odds" }, percent(row.value)));
+      nodes.push(shape("text", { x, y: y + 0.11, class: "odds" }, percent(row.value)));
     }
     this.svg.replaceChildren(...nodes);
 
