@@ -1,10 +1,11 @@
 """What ten times the games, simulations, nodes or replay costs in time and memory. Linux only."""
 
 import ctypes
+import gc
 import multiprocessing
 from collections.abc import Callable
 
-import psutil
+import torch
 
 import hexzero
 from hexzero import _core
@@ -33,8 +34,6 @@ def no_network(start: hexzero.State):
 
 
 def with_network(_: hexzero.State):
-    import torch
-
     return make_lane(default_network(CONFIG), torch.device("cpu"))
 
 
@@ -67,16 +66,25 @@ def replay(k: int) -> Work:
     return work
 
 
-def measure(case: Callable[[int], Work], k: int) -> tuple[float, float]:
-    def resident() -> float:
-        ctypes.CDLL(None).malloc_trim(0)
-        return psutil.Process().memory_info().rss / 2**20
+class _Mallinfo(ctypes.Structure):
+    _fields_ = (("fields", ctypes.c_size_t * 10),)
 
+
+def allocated_mb() -> float:
+    """By glibc's count, as resident memory is too coarse for the small cases."""
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = _Mallinfo
+    fields = mallinfo().fields
+    return (fields[4] + fields[7]) / 2**20  # mapped blocks, and blocks of the heap
+
+
+def measure(case: Callable[[int], Work], k: int) -> tuple[float, float]:
     use_threads(1)
-    case(1)()  # so that code loaded on first use is not counted
-    before, work = resident(), case(k)
+    case(1)()  # so that what is set up on first use is not counted
+    gc.collect()
+    before, work = allocated_mb(), case(k)
     seconds = seconds_per_call(work, 1)
-    return seconds, resident() - before
+    return seconds, allocated_mb() - before
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from hexzero.nn.batch import Buffers, GraphBatch
 from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.inference import BATCH_NODES, DeviceLane, Lane, Outputs, Pool, drive, make_lane
 from hexzero.nn.network import Network, NetworkSpec
-from hexzero.selfplay.worker import Order, Recipe, Worker
+from hexzero.selfplay.worker import GAMES_IN_FLIGHT, Order, Recipe, Worker
 from hexzero.training.learner import Learner
 
 
@@ -89,8 +89,12 @@ def search_seconds_per_leaf(roots: list[State], simulations: int, seconds: float
     pool, lane = _core.SearchPool(roots[0], "plain", options), null_lane(roots[0], "plain")
 
     def search() -> int:
-        pool.start(roots, range(len(roots)))
-        return drive([(pool, lane)], 1 << 15)
+        leaves, at_once = 0, GAMES_IN_FLIGHT["cpu"]
+        for first in range(0, len(roots), at_once):
+            group = roots[first : first + at_once]
+            pool.start(group, range(first, first + len(group)))
+            leaves += drive([(pool, lane)], 1 << 15)
+        return leaves
 
     return seconds_per_call(search, seconds) / search()
 

@@ -60,7 +60,7 @@ def _resumed(composed: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
     from hexzero.training.run_directory import saved_config
 
     values = saved_config(Path(str(composed["resume"])).expanduser())
-    values["run_dir"] = None
+    values["run_dir"], game = None, values["game"]["name"]
     keys = ["resume"]
     for override in overrides:
         key, _, choice = override.lstrip("+~").partition("=")
@@ -74,8 +74,8 @@ def _resumed(composed: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
                 break
             source, target = source[parent], target.setdefault(parent, {})
         target[last] = source.get(last)
-    if values["game"]["name"] != (saved := saved_config(Path(composed["resume"]))["game"]["name"]):
-        raise InputError(f"a resumed run cannot change game ({saved} to {values['game']['name']})")
+    if values["game"]["name"] != game:
+        raise InputError(f"a resumed run cannot change game ({game} to {values['game']['name']})")
     return values
 
 

@@ -52,13 +52,17 @@ class Monitor:
         self.matchups: list[Matchup] = []
         self.rival: Arrays = {}
 
-    def _player(self, weights: Arrays, name: str, simulations: int, **options: Any) -> NetworkPlayer:
+    def _player(
+        self, weights: Arrays, name: str, simulations: int, **options: Any
+    ) -> NetworkPlayer:
         seed = derive_seed(self._config.seed, name)
         network = build_network(self._spec, weights)
-        return NetworkPlayer(network, simulations, seed=seed, device=self._device, name=name, **options)
+        return NetworkPlayer(
+            network, simulations, seed=seed, device=self._device, name=name, **options
+        )
 
     def _rated_player(self, weights: Arrays, name: str) -> NetworkPlayer:
-        """It has only self-play's solver budget, which is cheaper and leaves more to the network."""
+        """It has self-play's solver budget, which is cheap and leaves more to the network."""
         budgets = self._config.search.model_dump(include={"solver_nodes", "root_solver_nodes"})
         return self._player(weights, name, self._config.evaluation.simulations, **budgets)
 

@@ -30,14 +30,16 @@ HexLayout make_layout(int size, bool quadrants) {
   if (quadrants) {
     const int half = size / 2;
     for (Cell corner : {Cell{0, 0}, {half, 0}, {0, half}, {half, half}}) {
-      layout.goals.push_back(make_goal(layout, corner, half));
+      const Goal& goal = layout.goals.emplace_back(make_goal(layout, corner, half));
+      layout.all_quadrants.cells |= goal.cells;
+      for (int i = 0; i < 4; ++i)
+        layout.all_quadrants.edge[i / 2][i % 2] |= goal.edge[i / 2][i % 2];
     }
   }
-  const Goal& whole = layout.goals[0];
-  layout.not_first_column = whole.cells - whole.edge[1][0];
-  layout.not_last_column = whole.cells - whole.edge[1][1];
+  const Grid<kMaxWords> fenced(size, layout.all_quadrants);
   layout.adjacent.resize(layout.cells);
   for (int cell = 0; cell < layout.cells; ++cell) {
+    if (quadrants) layout.adjacent_in_quadrant.push_back(fenced.around(Board::only(cell)));
     for (Cell step : kDirections) {
       const Cell next = layout.cell(cell) + step;
       layout.neighbors.push_back(layout.contains(next) ? layout.index(next) : -1);

@@ -26,32 +26,37 @@ struct HexLayout {
   bool quadrants;
   int points_to_win;
   std::vector<Goal> goals;  // the whole board, then any quadrants in reading order
-  Board not_first_column, not_last_column;
-  std::vector<Board> adjacent;     // by cell
-  std::vector<int32_t> neighbors;  // [cells, 6], -1 off the board
+  Goal all_quadrants;       // their union, so that paths can be measured in all four at once
+  std::vector<Board> adjacent, adjacent_in_quadrant;  // by cell
+  std::vector<int32_t> neighbors;                     // [cells, 6], -1 off the board
 
   Cell cell(int index) const { return {index % size, index / size}; }
   int index(Cell cell) const { return cell.r * size + cell.q; }
   bool contains(Cell c) const { return c.q >= 0 && c.q < size && c.r >= 0 && c.r < size; }
 };
 
-// Moves whole sets of cells about a board of W words.
+// Moves whole sets of cells about a board of W words, never across the edges of a goal.
 template <int W>
 class Grid {
  public:
-  explicit Grid(const HexLayout& layout)
-      : size_(layout.size),
-        not_first_(layout.not_first_column.resized<W>()),
-        not_last_(layout.not_last_column.resized<W>()) {}
+  Grid(int size, const Goal& goal)
+      : size_(size),
+        top_(goal.edge[0][0].resized<W>()),
+        bottom_(goal.edge[0][1].resized<W>()),
+        left_(goal.edge[1][0].resized<W>()),
+        right_(goal.edge[1][1].resized<W>()) {}
+  explicit Grid(const HexLayout& layout) : Grid(layout.size, layout.goals[0]) {}
 
   int size() const { return size_; }
-  Bits<W> west(const Bits<W>& b) const { return (b & not_first_) >> 1; }
-  Bits<W> east(const Bits<W>& b) const { return (b & not_last_) << 1; }
+  Bits<W> west(const Bits<W>& b) const { return (b - left_) >> 1; }
+  Bits<W> east(const Bits<W>& b) const { return (b - right_) << 1; }
+  Bits<W> north(const Bits<W>& b) const { return (b - top_) >> size_; }
+  Bits<W> south(const Bits<W>& b) const { return (b - bottom_) << size_; }
 
-  // Cells that touch a cell of `b`. May include bits past the last row.
+  // Cells that touch a cell of `b`.
   Bits<W> around(const Bits<W>& b) const {
     const Bits<W> w = west(b), e = east(b);
-    return w | e | (b | w) << size_ | (b | e) >> size_;
+    return w | e | south(b | w) | north(b | e);
   }
 
   // The cells of `through` that are chained to `seeds`.
@@ -66,7 +71,7 @@ class Grid {
 
  private:
   int size_;
-  Bits<W> not_first_, not_last_;
+  Bits<W> top_, bottom_, left_, right_;
 };
 
 }  // namespace hexzero

@@ -32,7 +32,7 @@ class Lines {
   // Bit i is the cell i - (win_length - 1) steps from the centre.
   using Segment = std::array<uint32_t, 2>;  // by player
 
-  explicit Lines(int win_length) : length_(win_length), table_(64, -1) {}
+  explicit Lines(int win_length) : length_(win_length), blocks_(1), table_(kFirstSlots, kAbsent) {}
 
   // Adds the stone, or removes it if it is there.
   void toggle(Cell cell, int player) {
@@ -51,7 +51,6 @@ class Lines {
   Segment segment(Cell cell, int axis) const {
     const auto [key, bit] = locate(cell, axis);
     const int found = table_[slot(key)];
-    if (found < 0) return {};
     const uint64_t mask = (uint64_t{1} << (2 * length_ - 1)) - 1;
     const auto& bits = blocks_[found].bits;
     const int shift = bit - (length_ - 1);
@@ -94,6 +93,8 @@ class Lines {
   }
 
  private:
+  // Block 0 holds no stones and stands for every absent one, which saves readers a branch.
+  static constexpr int kAbsent = 0, kFirstSlots = 256;
   static constexpr int kCore = 32, kMargin = 16;
   static constexpr uint64_t kCoreMask = uint64_t{0xffffffff} << kMargin;
 
@@ -108,7 +109,7 @@ class Lines {
     std::array<uint64_t, 2> bits;
   };
 
-  // Block 0 is centred on the origin, so most games stay inside it.
+  // Number 0 is centred on the origin, so most games stay inside it.
   static std::pair<Key, int> locate(Cell c, int axis) {
     const int line = axis == 0 ? c.r : axis == 1 ? c.q : c.q + c.r;
     const int along = (axis == 0 ? c.q : c.r) + kCore / 2;
@@ -122,18 +123,18 @@ class Lines {
   }
 
   size_t slot(Key key) const {
-    size_t i = (static_cast<uint32_t>(key.line) + 101u * static_cast<uint32_t>(key.number));
+    size_t i = (static_cast<uint32_t>(key.line) + 301u * static_cast<uint32_t>(key.number));
     for (size_t step = 0;; i += ++step) {
       i &= table_.size() - 1;
-      if (table_[i] < 0 || blocks_[table_[i]].key == key) return i;
+      if ((table_[i] == kAbsent) | (blocks_[table_[i]].key == key)) return i;
     }
   }
 
   Block& block(Key key) {
-    if (const int found = table_[slot(key)]; found >= 0) return blocks_[found];
-    if (3 * blocks_.size() >= table_.size()) {
-      table_.assign(2 * table_.size(), -1);
-      for (size_t i = 0; i < blocks_.size(); ++i)
+    if (const int found = table_[slot(key)]; found != kAbsent) return blocks_[found];
+    if (4 * blocks_.size() >= table_.size()) {
+      table_.assign(2 * table_.size(), kAbsent);
+      for (size_t i = 1; i < blocks_.size(); ++i)
         table_[slot(blocks_[i].key)] = static_cast<int>(i);
     }
     table_[slot(key)] = static_cast<int>(blocks_.size());

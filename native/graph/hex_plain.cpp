@@ -1,5 +1,6 @@
 // The plain graph of Hex and Quadrant Hex: stones, then empty cells.
 #include <cstring>
+#include <numeric>
 
 #include "graph/encoders.hpp"
 
@@ -15,46 +16,51 @@ void encode_plain(const Hex& game, int symmetry, Graph& out) {
   out.floats.resize(out.nodes * kPlainFeatures);
   out.neighbors.resize(out.nodes * kDegree);
 
-  int32_t storage[kMaxCells + 1] = {-1};
-  int32_t* const node_of = storage + 1;  // so that node_of[-1] is -1
+  // Nodes by cell, and again inside a border of -1, where a neighbour is a fixed step away.
+  const int size = layout.size, width = size + 2;
+  int32_t node_of[kMaxCells], framed[(kMaxSize + 2) * (kMaxSize + 2)];
   int count = 0;
   stones.for_each([&](int cell) { node_of[cell] = count++; });
   empty.for_each([&](int cell) { node_of[cell] = count++; });
+  std::fill_n(framed, width * width, -1);
+  for (int y = 0; y < size; ++y)
+    std::copy_n(node_of + y * size, size, framed + (y + 1) * width + 1);
 
+  const int sign = symmetry ? -1 : 1, right = sign, down = sign * width;
   float place[kMaxSize];
-  const float step = (symmetry ? -2.f : 2.f) / static_cast<float>(layout.size - 1);
-  for (int i = 0; i < layout.size; ++i) place[i] = step * (i - 0.5f * (layout.size - 1));
-  const std::array rows{plain_row(kNobody, game.mover(), 1), plain_row(0, game.mover(), 1),
-                        plain_row(1, game.mover(), 1)};
-  const int turn = 3 * symmetry;
-  for (int y = 0, cell = 0; y < layout.size; ++y) {
-    for (int x = 0; x < layout.size; ++x, ++cell) {
-      float* row = &out.floats[node_of[cell] * kPlainFeatures];
-      std::memcpy(row, &rows[stones.test(cell) + second.test(cell)], sizeof rows[0]);
-      row[5] = place[x];
-      row[6] = place[y];
-      const int32_t* around = &layout.neighbors[cell * kDegree];
-      int32_t* links = &out.neighbors[node_of[cell] * kDegree];
-      for (int d = 0; d < 3; ++d) {
-        links[d] = node_of[around[d + turn]];
-        links[d + 3] = node_of[around[d + 3 - turn]];
-      }
+  for (int i = 0; i < size; ++i) place[i] = sign * (2.f * i / (size - 1) - 1);
+  auto row = plain_row(kNobody, game.mover(), 1);
+  float* const rows = out.floats.data();
+  int32_t* const table = out.neighbors.data();
+  for (int y = 0; y < size; ++y) {
+    row[6] = place[y];
+    const int32_t* at = framed + (y + 1) * width + 1;
+    for (int x = 0; x < size; ++x, ++at) {
+      const int64_t node = *at;
+      const int32_t links[] = {at[right],  at[down],  at[down - right],
+                               at[-right], at[-down], at[right - down]};
+      std::memcpy(table + node * kDegree, links, sizeof links);
+      std::memcpy(rows + node * kPlainFeatures, &row, sizeof row);
+      rows[node * kPlainFeatures + 5] = place[x];
     }
   }
+  stones.for_each([&](int cell) {
+    rows[node_of[cell] * kPlainFeatures + second.test(cell)] = 1;
+    rows[node_of[cell] * kPlainFeatures + 2] = 0;
+  });
 
   const Grid<W> grid(layout);
   Bits<W> unseen = empty, ring = grid.around(stones) & unseen;
   for (int steps = 1; ring; ++steps) {
     const float closeness = 1.f / static_cast<float>(steps);
-    ring.for_each([&](int cell) { out.floats[node_of[cell] * kPlainFeatures + 7] = closeness; });
+    ring.for_each([&](int cell) { rows[node_of[cell] * kPlainFeatures + 7] = closeness; });
     unseen = unseen - ring;
     ring = grid.around(ring) & unseen;
   }
 
   game.legal_moves(out.actions);
   out.action_node.resize(out.actions.size());
-  const int first_empty = stones.count();
-  for (int i = 0; i < std::ssize(out.actions); ++i) out.action_node[i] = first_empty + i;
+  std::iota(out.action_node.begin(), out.action_node.end(), stones.count());
   if (game.can_swap()) out.action_node.back() = 0;  // the stone that would be taken
 }
 

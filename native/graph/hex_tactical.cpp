@@ -35,9 +35,24 @@ class BlockEncoder {
     game.empty().resized<W>().for_each([&](int cell) { empty_[cell] = 1; });
   }
 
-  void write(int goal, int stride, uint8_t* out) {
+  // Measures the goals from `first` to `end`, which `area` is the union of, and writes their block.
+  void write(const Goal& area, int first, int end, int stride, uint8_t* out) {
+    const HexLayout& layout = game_.layout();
+    goals_ = end - first;
+    std::memset(outside_, 0xff, sizeof outside_);
+    for (int g = 0; g < goals_; ++g) {
+      const Goal& goal = layout.goals[first + g];
+      for (int y = 0; y < goal.side; ++y) {
+        std::fill_n(outside_[g] + layout.index(goal.corner + Cell{0, y}), goal.side, 0);
+      }
+    }
     for (int seen = 0; seen < 2; ++seen)
-      measure(goal, game_.mover() ^ seen, packed_ + kMeasures * seen);
+      measure(area, game_.mover() ^ seen, packed_ + kMeasures * seen);
+    for (int goal = first; goal < end; ++goal) write_rows(goal, stride, out);
+  }
+
+ private:
+  void write_rows(int goal, int stride, uint8_t* out) const {
     const HexLayout& layout = game_.layout();
     const Goal& g = layout.goals[goal];
     uint8_t border[kMaxSize][2];
@@ -58,20 +73,19 @@ class BlockEncoder {
                                points(1 - mover)};
       std::memcpy(s, score, 4);
     }
-    for (int y = 0; y < g.side; ++y) {
-      for (int x = 0; x < g.side; ++x) {
-        const int cell = layout.index(g.corner + Cell{x, y});
+    const Bits<W> theirs = game_.held(1 - mover).resized<W>();
+    for (int y = 0, side = g.side; y < side; ++y) {
+      for (int x = 0, cell = layout.index(g.corner + Cell{0, y}); x < side; ++x, ++cell) {
         uint8_t* row = out + cell * stride;
         for (int p = 0; p < kBorders / 4; ++p) std::memcpy(row + 4 * p, &packed_[p][cell], 4);
         std::memcpy(row + kBorders, border[mover ? x : y], 2);
         std::memcpy(row + kBorders + 2, border[mover ? y : x], 2);
-        std::memcpy(row + kStatus, status[!empty_[cell] + game_.held(1 - mover).test(cell)], 4);
+        std::memcpy(row + kStatus, status[!empty_[cell] + theirs.test(cell)], 4);
       }
     }
   }
 
- private:
-  void measure(int goal, int player, uint8_t (*out)[kCells][4]) {
+  void measure(const Goal& goal, int player, uint8_t (*out)[kCells][4]) {
     const Paths<W> paths(game_, goal, player);
     Plane steps[kMeasures][2];
     std::memset(steps, kFarSteps, sizeof steps);
@@ -93,25 +107,28 @@ class BlockEncoder {
   // One measure's four features of every cell. Whole planes at a time, so that it vectorises.
   template <int horizon>
   void pack(const Plane* steps, uint8_t (*out)[4]) const {
-    Plane through;
-    uint8_t best = 2 * kFarSteps;
+    Plane through, best = {};
     for (int i = 0; i < kCells; ++i) {
       through[i] = static_cast<uint8_t>(steps[0][i] + steps[1][i] + empty_[i]);
-      best = std::min(best, through[i]);
     }
-    const uint8_t shortness = nearness<horizon>(best);
-    best = std::min<uint8_t>(best, kFarSteps - 4);  // with no path, no cell is near the best one
+    for (int g = 0; g < goals_; ++g) {
+      // Below kFarSteps, so that with no path no cell is near the best one.
+      uint8_t least = kFarSteps - 4;
+      for (int i = 0; i < kCells; ++i)
+        least = std::min<uint8_t>(least, through[i] | outside_[g][i]);
+      for (int i = 0; i < kCells; ++i) best[i] |= least & ~outside_[g][i];
+    }
     for (int i = 0; i < kCells; ++i) {
       out[i][0] = nearness<horizon>(steps[0][i]);
       out[i][1] = nearness<horizon>(steps[1][i]);
-      out[i][2] = nearness<4>(static_cast<uint8_t>(through[i] - best));
-      out[i][3] = shortness;
+      out[i][2] = nearness<4>(static_cast<uint8_t>(through[i] - best[i]));
+      out[i][3] = nearness<horizon>(best[i]);
     }
   }
 
   const Hex& game_;
-  int flip_;
-  Plane empty_;
+  int flip_, goals_ = 0;
+  Plane empty_, outside_[kMaxGoals - 1];
   uint8_t packed_[2 * kMeasures][kCells][4];
 };
 
@@ -122,9 +139,9 @@ void encode_tactical(const Hex& game, int symmetry, Graph& out) {
   out.levels.resize(out.nodes * stride);
   with_words(layout.cells, [&]<int W>() {
     BlockEncoder<W> encoder(game, symmetry);
-    for (int goal = 0; goal < std::ssize(layout.goals); ++goal) {
-      encoder.write(goal, stride, out.levels.data() + (goal ? kBlock : 0));
-    }
+    encoder.write(layout.goals[0], 0, 1, stride, out.levels.data());
+    if (layout.quadrants)
+      encoder.write(layout.all_quadrants, 1, kMaxGoals, stride, out.levels.data() + kBlock);
   });
 
   int real[kDegree];

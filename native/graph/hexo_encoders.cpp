@@ -187,11 +187,12 @@ uint32_t window_levels(uint32_t own, uint32_t other, int length) {
 class WindowMemo {
  public:
   const std::array<uint32_t, 2>& levels(Lines::Segment segment, int length) {
+    if (length != length_) entries_.assign(size_t{1} << kBits, {});
+    length_ = length;
     const uint64_t key = uint64_t{segment[0]} << 32 | segment[1];
     Entry& entry = entries_[key * kGoldenGamma >> (64 - kBits)];
-    if (entry.key != key || entry.length != length) {
+    if (entry.key != key) {
       entry = {key,
-               length,
                {window_levels(segment[0], segment[1], length),
                 window_levels(segment[1], segment[0], length)}};
     }
@@ -202,10 +203,10 @@ class WindowMemo {
   static constexpr int kBits = 13;
   struct Entry {
     uint64_t key = 0;
-    int length = 0;
     std::array<uint32_t, 2> levels{};
   };
-  std::vector<Entry> entries_{1 << kBits};
+  int length_ = 0;
+  std::vector<Entry> entries_;
 };
 
 void encode_tactical(const Hexo& game, int view, Graph& out) {
@@ -220,17 +221,22 @@ void encode_tactical(const Hexo& game, int view, Graph& out) {
   const int mover = game.mover(), length = game.win_length();
   uint32_t anywhere[2] = {};
   const auto& runs = game.nearby().runs();
-  for (int seen = 0; seen < kAxes; ++seen) {
-    const int axis = real_direction(view, seen) % kAxes;
-    for (size_t i = 0; i < runs.size(); ++i) {
-      const int32_t* node = graph.nodes_of(i);
-      for (Cell cell{runs[i].q, runs[i].low}; cell.r <= runs[i].high; ++cell.r, ++node) {
-        const auto levels = memo.levels(game.lines().segment(cell, axis), length);
-        for (int side = 0; side < 2; ++side) {
-          std::memcpy(rows + *node * kTacticalFeatures + 12 * side + 4 * seen,
-                      &levels[mover ^ side], 4);
-          anywhere[side] |= levels[mover ^ side];
-        }
+  const Lines& lines = game.lines();
+  int column[kAxes];
+  for (int seen = 0; seen < kAxes; ++seen) column[real_direction(view, seen) % kAxes] = 4 * seen;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const int32_t* node = graph.nodes_of(i);
+    const Region::Run run = runs[i];
+    for (Cell cell{run.q, run.low}; cell.r <= run.high; ++cell.r, ++node) {
+      uint8_t* const row = rows + *node * kTacticalFeatures;
+#pragma GCC unroll 3
+      for (int axis = 0; axis < kAxes; ++axis) {
+        const auto& levels = memo.levels(lines.segment(cell, axis), length);
+        const uint32_t own = levels[mover], other = levels[1 - mover];
+        std::memcpy(row + column[axis], &own, 4);
+        std::memcpy(row + column[axis] + 12, &other, 4);
+        anywhere[0] |= own;
+        anywhere[1] |= other;
       }
     }
   }

@@ -87,6 +87,7 @@ int Tree::next_action(Node& node) {
 // over, and when that leaves none, one that fell behind earlier returns.
 Tree::Choice Tree::select_at_root(int visits) {
   Node& root = nodes_[kRoot];
+  if (visits == 0 && root.children < root.actions) return {-1, next_action(root)};
   const Sigma sigma = sigma_at(root);
   Choice best;
   std::tuple<int, double, int> best_rank{-1, 0, 0};
@@ -102,8 +103,8 @@ Tree::Choice Tree::select_at_root(int visits) {
                                               : 1 + (child.visits < visits);
     offer({id, child.action}, tier, completed_q(root, child, sigma));
   });
-  if (root.children < root.actions && (visits == 0 || std::get<0>(best_rank) < 2)) {
-    offer({-1, next_action(root)}, visits == 0 ? 3 : 1, sigma.mixed);
+  if (root.children < root.actions && std::get<0>(best_rank) < 2) {
+    offer({-1, next_action(root)}, 1, sigma.mixed);
   }
   return best;
 }

@@ -11,17 +11,17 @@ inline constexpr int kUnreachable = 10'000;
 template <int W>
 class Paths {
  public:
-  Paths(const HexLayout& layout, int goal, int player, const Board& own, const Board& empty)
-      : layout_(layout),
-        grid_(layout),
+  Paths(const Hex& game, const Goal& goal, int player)
+      : adjacent_(&goal == &game.layout().goals[0] ? game.layout().adjacent
+                                                   : game.layout().adjacent_in_quadrant),
+        grid_(game.layout().size, goal),
         player_(player),
-        own_(own.resized<W>() & layout.goals[goal].cells.resized<W>()),
-        empty_(empty.resized<W>() & layout.goals[goal].cells.resized<W>()),
-        edge_{layout.goals[goal].edge[player][0].resized<W>(),
-              layout.goals[goal].edge[player][1].resized<W>()} {}
+        cells_(goal.cells.resized<W>()),
+        own_(game.held(player).resized<W>() & cells_),
+        empty_(cells_ - own_ - game.held(1 - player).resized<W>()),
+        edge_{goal.edge[player][0].resized<W>(), goal.edge[player][1].resized<W>()} {}
 
-  Paths(const Hex& game, int goal, int player)
-      : Paths(game.layout(), goal, player, game.held(player), game.empty()) {}
+  Paths(const Hex& game, int goal, int player) : Paths(game, game.layout().goals[goal], player) {}
 
   // The fewest further stones that join the edges.
   int distance() const {
@@ -78,12 +78,13 @@ class Paths {
     const int n = grid_.size();
     const auto open_pairs = [&](const Bits<W>& gaps) {  // cells whose direction d is in `gaps`
       const Bits<W> w = grid_.west(gaps), e = grid_.east(gaps);
-      return std::array<Bits<W>, kDegree>{w, gaps >> n, e >> n, e, gaps << n, w << n};
+      return std::array<Bits<W>, kDegree>{w, grid_.north(gaps), grid_.north(e),
+                                          e, grid_.south(gaps), grid_.south(w)};
     };
     const auto open = open_pairs(empty_);
-    // The third bridge lands two columns to the left, which must be on the board.
-    const Bits<W> from[] = {open[0] & open[1], open[1] & open[2],
-                            open[2] & open[3] & grid_.east(layout_.not_first_column.resized<W>())};
+    // Two of the bridges land two rows or columns away, which must be inside the goal.
+    const Bits<W> from[] = {open[0] & open[1], open[1] & open[2] & grid_.north(grid_.north(cells_)),
+                            open[2] & open[3] & grid_.east(grid_.east(cells_))};
     const int jump[] = {n + 1, 2 * n - 1, n - 2};
     const auto to_edge = open_pairs(empty_ & edge_[side]);
     const int toward = (player_ == 0 ? 4 : 2) + 3 * side;
@@ -103,7 +104,7 @@ class Paths {
   void two_distance(Visit&& visit_side) const {
     thread_local std::array<Bits<W>, std::min(64 * W, kMaxCells)> storage;
     Bits<W>* const links = storage.data();
-    empty_.for_each([&](int cell) { links[cell] = layout_.adjacent[cell].template resized<W>(); });
+    empty_.for_each([&](int cell) { links[cell] = adjacent_[cell].template resized<W>(); });
     Bits<W> start[] = {edge_[0], edge_[1]};
     for (Bits<W> left = own_; left;) {
       const Bits<W> chain = grid_.flood(Bits<W>::only(left.first()), own_);
@@ -145,10 +146,10 @@ class Paths {
     }
   }
 
-  const HexLayout& layout_;
+  const std::vector<Board>& adjacent_;
   Grid<W> grid_;
   int player_;
-  Bits<W> own_, empty_, edge_[2];
+  Bits<W> cells_, own_, empty_, edge_[2];
 };
 
 // The sum of the cheapest `points` among `distances`, one for each open goal.

@@ -40,7 +40,9 @@ def _board(state: State) -> dict[str, Any]:
             for cell in scene.cells:
                 x, y = (2 * along // size for along in coordinates(cell))
                 quadrants[1 + x + 2 * y].append(move_text(cell))
-            board["goals"] = [{"owner": o, "cells": c} for o, c in zip(owners, quadrants, strict=True)]
+            board["goals"] = [
+                {"owner": o, "cells": c} for o, c in zip(owners, quadrants, strict=True)
+            ]
     return board
 
 
