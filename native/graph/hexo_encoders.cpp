@@ -1,8 +1,10 @@
 // HeXO's graphs. Nodes are the stones, then the empty cells of a region, each in (q, r) order.
 #include <cstring>
+#include <functional>
 #include <numeric>
 
 #include "graph/encoders.hpp"
+#include "kernels/kernels.hpp"
 
 namespace hexzero {
 namespace {
@@ -166,80 +168,39 @@ void encode_plain(const Hexo& game, int view, Graph& out) {
 //   29-31  the mover has a window that lacks at most 3; the opponent has; the opponent threatens
 constexpr int kTacticalFeatures = 32, kStatus = 24;
 
-// One byte for each level of need: 0 for no window, 1 for one, and a quarter more for each further.
-uint32_t window_levels(uint32_t own, uint32_t other, int length) {
-  const uint32_t window = (1u << length) - 1;
-  uint32_t counts = 0;
-  for (int i = 0; i < length; ++i) {
-    const int held = std::popcount(own >> i & window);
-    const bool open = !(other >> i & window) && held > 0;
-    counts += uint32_t{open} << 8 * std::clamp(length - held - 2, 0, 3);
-  }
-  uint32_t levels = 0;
-  for (int byte = 0; byte < 32; byte += 8) {
-    const uint32_t count = std::min(counts >> byte & 0xff, 4u);
-    levels |= (count ? kOne + kOne / 4 * (count - 1) : 0) << byte;
-  }
-  return levels;
-}
-
-// Segments repeat, both within a position and between positions.
-class WindowMemo {
- public:
-  const std::array<uint32_t, 2>& levels(Lines::Segment segment, int length) {
-    if (length != length_) entries_.assign(size_t{1} << kBits, {});
-    length_ = length;
-    const uint64_t key = uint64_t{segment[0]} << 32 | segment[1];
-    Entry& entry = entries_[key * kGoldenGamma >> (64 - kBits)];
-    if (entry.key != key) {
-      entry = {key,
-               {window_levels(segment[0], segment[1], length),
-                window_levels(segment[1], segment[0], length)}};
-    }
-    return entry.levels;
-  }
-
- private:
-  static constexpr int kBits = 13;
-  struct Entry {
-    uint64_t key = 0;
-    std::array<uint32_t, 2> levels{};
-  };
-  int length_ = 0;
-  std::vector<Entry> entries_;
-};
-
 void encode_tactical(const Hexo& game, int view, Graph& out) {
   thread_local RegionGraph scratch;
-  thread_local WindowMemo memo_storage;
+  thread_local std::vector<uint32_t> storage;
   RegionGraph& graph = scratch;
-  WindowMemo& memo = memo_storage;
   graph.build(game, game.nearby(), view, out);
   out.levels.resize(out.nodes * kTacticalFeatures);
   uint8_t* const rows = out.levels.data();
 
-  const int mover = game.mover(), length = game.win_length();
-  uint32_t anywhere[2] = {};
-  const auto& runs = game.nearby().runs();
+  // Each node's three segments, the mover's and the opponent's apart, which become its levels.
+  const int mover = game.mover(), count = (kAxes * out.nodes + kPanel - 1) / kPanel * kPanel;
+  storage.assign(2 * count, 0);
+  uint32_t* const own = storage.data();
+  uint32_t* const other = own + count;
+  uint32_t* const by_player[] = {mover ? other : own, mover ? own : other};
   const Lines& lines = game.lines();
+  const auto& runs = game.nearby().runs();
   int column[kAxes];
-  for (int seen = 0; seen < kAxes; ++seen) column[real_direction(view, seen) % kAxes] = 4 * seen;
+  for (int seen = 0; seen < kAxes; ++seen) column[real_direction(view, seen) % kAxes] = seen;
   for (size_t i = 0; i < runs.size(); ++i) {
     const int32_t* node = graph.nodes_of(i);
     const Region::Run run = runs[i];
     for (Cell cell{run.q, run.low}; cell.r <= run.high; ++cell.r, ++node) {
-      uint8_t* const row = rows + *node * kTacticalFeatures;
+      const int first = *node * kAxes;
 #pragma GCC unroll 3
       for (int axis = 0; axis < kAxes; ++axis) {
-        const auto& levels = memo.levels(lines.segment(cell, axis), length);
-        const uint32_t own = levels[mover], other = levels[1 - mover];
-        std::memcpy(row + column[axis], &own, 4);
-        std::memcpy(row + column[axis] + 12, &other, 4);
-        anywhere[0] |= own;
-        anywhere[1] |= other;
+        const Lines::Segment segment = lines.segment(cell, axis);
+        for (int player : {0, 1}) by_player[player][first + column[axis]] = segment[player];
       }
     }
   }
+  kernels().window_levels(own, other, count, game.win_length());
+  const uint32_t anywhere[] = {std::accumulate(own, other, 0u, std::bit_or()),
+                               std::accumulate(other, other + count, 0u, std::bit_or())};
 
   const auto flag = [](bool on) -> uint8_t { return on ? kOne : 0; };
   const uint8_t status[] = {0,
@@ -250,8 +211,11 @@ void encode_tactical(const Hexo& game, int view, Graph& out) {
                             flag(anywhere[0] & 0xffff),
                             flag(anywhere[1] & 0xffff),
                             flag(anywhere[1] & 0xff)};
-  for (int node = 0; node < out.nodes; ++node) {
-    std::memcpy(rows + node * kTacticalFeatures + kStatus, status, sizeof status);
+  for (int node = 0, nodes = out.nodes; node < nodes; ++node) {
+    uint8_t* const row = rows + node * kTacticalFeatures;
+    std::memcpy(row, own + node * kAxes, 12);
+    std::memcpy(row + 12, other + node * kAxes, 12);
+    std::memcpy(row + kStatus, status, sizeof status);
   }
   for (size_t node = 0; node < game.stones().size(); ++node) {
     uint8_t* row = rows + node * kTacticalFeatures + kStatus;

@@ -109,6 +109,32 @@ float sum_exp(const float* x, int count, float shift) {
   return total;
 }
 
+void window_levels(uint32_t* first, uint32_t* second, int count, int length) {
+  using Bytes = uint8_t __attribute__((vector_size(4 * kLanes)));
+  for (int at = 0; at < count; at += kLanes) {
+    uint32_t* const sides[] = {first + at, second + at};
+    Ints stones[2], held[2] = {}, windows[2] = {};
+    UNROLL for (int s = 0; s < 2; ++s) __builtin_memcpy(&stones[s], sides[s], sizeof(Ints));
+    for (int i = 0; i < length - 1; ++i) {
+      UNROLL for (int s = 0; s < 2; ++s) held[s] += stones[s] >> i & 1;
+    }
+    for (int i = 0; i < length; ++i) {
+      UNROLL for (int s = 0; s < 2; ++s) held[s] += stones[s] >> (i + length - 1) & 1;
+      UNROLL for (int s = 0; s < 2; ++s) {
+        const Ints over = length - 2 - held[s], floor = over > 0 ? over : 0;
+        const Ints open = (held[s] > 0) & (held[1 - s] == 0) & 1;
+        windows[s] += open << ((floor < 3 ? floor : 3) << 3);
+      }
+      UNROLL for (int s = 0; s < 2; ++s) held[s] -= stones[s] >> i & 1;
+    }
+    UNROLL for (int s = 0; s < 2; ++s) {
+      const Bytes counts = reinterpret_cast<Bytes>(windows[s]);
+      const Bytes levels = counts > 0 ? 96 + ((counts < 4 ? counts : 4) << 5) : 0;
+      __builtin_memcpy(sides[s], &levels, sizeof levels);
+    }
+  }
+}
+
 template <class T>
 const T* tap_row(const T* x, const int32_t* neighbors, int64_t node, int tap, int channels) {
   const int64_t source = tap == 0 ? node : neighbors[node * (kTaps - 1) + tap - 1];
@@ -290,13 +316,13 @@ void convolve_fixed(const Convolution& job, const int16_t* x, const int16_t* wei
 }  // namespace
 
 #ifdef HEXZERO_AVX2_KERNELS
-extern const Kernels avx2_kernels{"avx2",        max,      argmax,          sum_exp,
-                                  best_bound,    convolve, weight_gradient, pool,
-                                  pool_gradient, quantize, convolve_fixed};
+extern const Kernels avx2_kernels{"avx2",     max,           argmax,   sum_exp,
+                                  best_bound, window_levels, convolve, weight_gradient,
+                                  pool,       pool_gradient, quantize, convolve_fixed};
 #else
-extern const Kernels portable_kernels{"portable",    max,      argmax,          sum_exp,
-                                      best_bound,    convolve, weight_gradient, pool,
-                                      pool_gradient, nullptr,  nullptr};
+extern const Kernels portable_kernels{"portable", max,           argmax,   sum_exp,
+                                      best_bound, window_levels, convolve, weight_gradient,
+                                      pool,       pool_gradient, nullptr,  nullptr};
 #endif
 
 }  // namespace hexzero

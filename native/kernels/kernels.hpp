@@ -33,6 +33,12 @@ struct Kernels {
   // The first index with the largest mean + weight * spread.
   int (*best_bound)(const float* mean, const float* spread, float weight, int count);
 
+  // HeXO's window features, in place. In: each side's stones on 2 * length - 1 cells of a line.
+  // Out: a byte for its windows that lack at most 2, then 3, 4, and 5 or more stones, which is 0
+  // for none, 128 for one, and 32 more for each further one up to four. `count` is a multiple
+  // of 16.
+  void (*window_levels)(uint32_t* first, uint32_t* second, int count, int length);
+
   // weight: [channels / 16, 7, channels, 16]
   void (*convolve)(const Convolution& job, const float* x, const float* weight);
   // grad[i, o] = sum over nodes of x[neighbour at tap, i] * grad_out[node, o]

@@ -111,6 +111,7 @@ def test_connection_features(key, every):
 
 
 @pytest.mark.parametrize("key", ["hexo", "hexo-full"])
+@pytest.mark.usefixtures("kernels")
 def test_window_features(key):
     for state in sample(key, 5, near=True):
         graph, board, length = state.encode("tactical"), state.stones(), state.options["win_length"]

@@ -7,11 +7,7 @@ import reference as ref
 from hexzero import _core
 
 
-@pytest.fixture(params=[False, True], ids=["fastest", "portable"], autouse=True)
-def kernels(request):
-    _core.use_portable_kernels(request.param)
-    yield
-    _core.use_portable_kernels(False)
+pytestmark = pytest.mark.usefixtures("kernels")
 
 
 def problem(channels, scale=1.0):

@@ -32,13 +32,6 @@ def flat(states):
     return [[0.0] * s.legal_move_count() for s in states], [0.0] * len(states)
 
 
-@pytest.fixture(params=[False, True], ids=["fastest", "portable"])
-def kernels(request):
-    _core.use_portable_kernels(request.param)
-    yield
-    _core.use_portable_kernels(False)
-
-
 @pytest.mark.parametrize("cache_size", [0, 64])
 @pytest.mark.usefixtures("kernels")
 def test_reproduces_mctx(cache_size):

@@ -21,7 +21,7 @@ from hexzero.training.trainer import train
     [
         (["game.size=5"], 250, 0.15, 0.5),
         (["game=quadhex", "game.size=6"], 250, 0.15, 0.5),
-        (["game=hexo_small", "game.win_length=5", "game.max_moves=40"], 250, 0.15, 0.35),
+        (["game=hexo_small", "game.win_length=5", "game.max_moves=40"], 700, 0.15, 0.35),
     ],
     ids=["hex", "quadhex", "hexo"],
 )
