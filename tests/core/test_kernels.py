@@ -6,7 +6,6 @@ import reference as ref
 
 from hexzero import _core
 
-
 pytestmark = pytest.mark.usefixtures("kernels")
 
 
