@@ -38,6 +38,7 @@ def pytest_configure(config):
         spec = importlib.util.spec_from_file_location("hexzero._core", path)
         sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(sys.modules[spec.name])
+        assert importlib.import_module("hexzero").State is sys.modules[spec.name].State
 
 
 def pytest_runtest_setup(item):
@@ -46,6 +47,15 @@ def pytest_runtest_setup(item):
 
         if not torch.cuda.is_available():
             pytest.skip("needs a GPU")
+
+
+@pytest.fixture(params=[False, True], ids=["fastest", "portable"])
+def kernels(request):
+    from hexzero import _core  # not at the top, where it would come before --core
+
+    _core.use_portable_kernels(request.param)
+    yield
+    _core.use_portable_kernels(False)
 
 
 @pytest.fixture
