@@ -50,7 +50,6 @@ def test_rating_intervals_cover(pairing):
         ]
         ratings = [rating for rating in fit_ratings(matchups, "a") if rating.name != "a"]
         covered += [r.interval[0] <= truth[r.name] <= r.interval[1] for r in ratings]
-    print("coverage", pairing, np.mean(covered))
     assert 0.925 <= np.mean(covered) <= 0.98
 
 

@@ -21,7 +21,7 @@ from hexzero.training.trainer import train
     [
         (["game.size=5"], 250, 0.15, 0.5),
         (["game=quadhex", "game.size=6"], 250, 0.15, 0.5),
-        (["game=hexo_small", "game.win_length=5", "game.max_moves=40"], 700, 0.15, 0.35),
+        (["game=hexo", "game.placement_radius=1", "game.max_moves=40"], 400, 0.15, 0.35),
     ],
     ids=["hex", "quadhex", "hexo"],
 )
@@ -45,8 +45,9 @@ def test_the_network_learns(game, steps, before, after, tmp_path):
         scores.append(
             hexzero.play_match(player, hexzero.load_player("heuristic"), player.start).score
         )
-    print("scores", scores)
     assert scores[0] < before and scores[1] > after
+    # HeXO's score above can come from draws, so it must also have learned to win.
+    assert hexzero.play_match(player, hexzero.load_player("random"), player.start).score > 0.95
 
 
 def test_tensorboard_reads_the_curves_pictures_and_config(run_dir):
