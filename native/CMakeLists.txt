@@ -10,7 +10,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 if(MSVC)
-  message(FATAL_ERROR "hexzero needs GCC 11 or Clang 15, or later. On Windows, use WSL.")
+  message(FATAL_ERROR "hexzero needs GCC 12 or Clang 16, or later. On Windows, use WSL.")
 endif()
 
 find_package(Threads REQUIRED)
@@ -18,7 +18,7 @@ set(PYBIND11_FINDPYTHON ON)
 find_package(pybind11 CONFIG REQUIRED)
 
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
-add_compile_options(-Wall -Wextra -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno)
 if(HEXZERO_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

@@ -2,14 +2,12 @@
 
 import argparse
 import logging
-import os
 import signal
 import sys
 
 import hexzero
 from hexzero.cli import analyze, bench, evaluate, interactive, rate
-from hexzero.cli.options import import_user_module
-from hexzero.errors import Fault, RunError
+from hexzero.cli.options import import_user_module, reported_errors
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -52,16 +50,10 @@ def main(argv: list[str] | None = None) -> None:
     # Leave through the `with` blocks, which end any engines that were started.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        for name in args.imports:
-            import_user_module(name)
-        args.run(args)
-        sys.stdout.flush()
+        with reported_errors():
+            for name in args.imports:
+                import_user_module(name)
+            args.run(args)
+            sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(128 + signal.SIGPIPE)
-    except (ValueError, OSError, RunError, Fault) as error:
-        if os.environ.get("HEXZERO_TRACEBACK"):
-            raise
-        sys.exit(f"hexzero: error: {error}")

@@ -3,14 +3,16 @@
 import argparse
 import importlib
 import json
+import os
+import signal
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.errors import Fault, InputError, RunError
 from hexzero.games import GAMES, new_game
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.loading import DEFAULT_TIMEOUT, load_player
@@ -19,6 +21,20 @@ from hexzero.seeds import derive_seed
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 GAME_OPTIONS = ("size", "swap", "win_length", "placement_radius", "max_moves")
+
+
+@contextmanager
+def reported_errors() -> Iterator[None]:
+    """Turns an error that the user can mend into one line and a failing exit status."""
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except (ValueError, OSError, RunError, Fault) as error:
+        if os.environ.get("HEXZERO_TRACEBACK"):
+            raise
+        sys.exit(f"hexzero: error: {error}")
 
 
 def bounded(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:

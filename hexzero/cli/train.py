@@ -15,7 +15,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from hexzero.bundled import bundled
-from hexzero.cli.options import import_user_module
+from hexzero.cli.options import import_user_module, reported_errors
 from hexzero.config import TrainConfig, parse
 from hexzero.errors import InputError
 
@@ -79,6 +79,7 @@ def _resumed(composed: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
     return values
 
 
+@reported_errors()  # before Hydra adds a report of its own
 def _job(composed: DictConfig) -> None:
     values, job = _plain(composed), HydraConfig.get()
     if module := str(values["model"]["conv"]).rpartition(".")[0]:

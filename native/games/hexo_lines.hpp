@@ -126,7 +126,7 @@ class Lines {
     size_t i = (static_cast<uint32_t>(key.line) + 301u * static_cast<uint32_t>(key.number));
     for (size_t step = 0;; i += ++step) {
       i &= table_.size() - 1;
-      if ((table_[i] == kAbsent) | (blocks_[table_[i]].key == key)) return i;
+      if (int{table_[i] == kAbsent} | int{blocks_[table_[i]].key == key}) return i;
     }
   }
 
