@@ -22,6 +22,19 @@ def add_commands(commands: options.Commands) -> None:
     parser = commands.add_parser("eval", help="play a match", epilog=f"A PLAYER is {PLAYER_HELP}.")
     parser.add_argument("player", metavar="PLAYER")
     parser.add_argument("--against", default="heuristic", metavar="PLAYER")
+    own_limit = parser.add_mutually_exclusive_group()
+    own_limit.add_argument(
+        "--against-simulations",
+        type=options.bounded(int, 0, 1_000_000),
+        metavar="N",
+        help="for the opponent, if it should differ",
+    )
+    own_limit.add_argument(
+        "--against-seconds",
+        type=options.bounded(float, 0.0001, 86400),
+        metavar="S",
+        help="likewise",
+    )
     parser.add_argument("--save", type=Path, metavar="DIR", help="write the games to a new folder")
     parser.add_argument(
         "--sprt",
@@ -70,8 +83,13 @@ def run(args: argparse.Namespace) -> None:
     sprt = Sprt(*args.sprt) if args.sprt else None
     if args.save and args.save.exists() and (args.save.is_file() or any(args.save.iterdir())):
         raise InputError(f"--save {args.save} already exists and is never overwritten")
+    limits = [(args.simulations, args.seconds)] * 2
+    if args.against_simulations is not None or args.against_seconds:
+        limits[1] = args.against_simulations or 0, args.against_seconds or 0
     with ExitStack() as stack:
-        first, second = options.open_players([args.player, args.against], args, stack)
+        first, second = options.open_players(
+            [args.player, args.against], args, stack, limits=limits
+        )
         start = options.chosen_game(args, [first, second])
         if args.save:
             args.save.mkdir(parents=True, exist_ok=True)

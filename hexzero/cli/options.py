@@ -113,18 +113,26 @@ def add_match_options(parser: argparse.ArgumentParser, games: int) -> None:
 
 
 def open_players(
-    specs: Sequence[str], args: argparse.Namespace, stack: ExitStack, game: str | None = None
+    specs: Sequence[str],
+    args: argparse.Namespace,
+    stack: ExitStack,
+    game: str | None = None,
+    limits: Sequence[tuple[int, float]] = (),
 ) -> list[BuiltInPlayer]:
-    """`pretrained` is opened last, as the other players may say which game is meant."""
+    """`limits` gives each player its own simulations and seconds.
+
+    `pretrained` is opened last, as the other players may say which game is meant.
+    """
     game = game or getattr(args, "game", None)
     players: dict[int, BuiltInPlayer] = {}
     for index, spec in sorted(enumerate(specs), key=lambda item: item[1] == "pretrained"):
+        simulations, seconds = limits[index] if limits else (args.simulations, args.seconds)
         player = load_player(
             spec,
             game,
-            args.simulations,
+            simulations,
             derive_seed(args.seed, index),
-            seconds=args.seconds,
+            seconds=seconds,
             threads=args.threads,
             device=args.device,
             timeout=args.timeout,

@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import struct
 import time
 from collections import defaultdict
@@ -83,6 +84,8 @@ class Curves:
         RecordWriter(record).write(event.SerializeToString())
         with self._path.open("ab") as file:
             file.write(record.getvalue())
+            file.flush()
+            os.fsync(file.fileno())
 
     def _write(self, step: int, values: Any) -> None:
         if fresh := [value for value in values if self._last.get(value.tag, -1) < step]:

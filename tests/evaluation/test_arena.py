@@ -89,6 +89,12 @@ def test_eval_prints_json_and_saves_games(cli, run_dir, tmp_path):
     assert "never overwritten" in cli(*arguments, "--save", tmp_path / "games")[0]
 
 
+def test_each_network_can_have_its_own_limit(cli, run_dir):
+    limits = "--simulations", 0, "--against-simulations", 200
+    out = cli("eval", run_dir, "--against", run_dir, *limits, "--games", 20, "--json")[1]
+    assert json.loads(out)["score"] < 0.4  # equal limits would split every pair
+
+
 def test_the_sprt_stops_a_match_early(cli):
     out = cli("eval", "heuristic", "--against", "random", "--size", 5, "--sprt", 0, 100, "--json")[
         1
