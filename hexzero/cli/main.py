@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import signal
 import sys
 
@@ -46,6 +47,8 @@ def _train(args: argparse.Namespace) -> None:
 
 def main(argv: list[str] | None = None) -> None:
     args = _parser().parse_args(argv)
+    # torch's idle threads would otherwise spin on the cores that the native kernels need next.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     logging.basicConfig(format="hexzero: warning: %(message)s", level=logging.WARNING)
     # Leave through the `with` blocks, which end any engines that were started.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

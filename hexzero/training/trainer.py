@@ -235,9 +235,8 @@ class Trainer:
     def _final_match(self) -> None:
         self.status.activity = "playing the final match"
         self._show(self.status)
-        use_threads(cores := self._resources.cores)  # the workers have ended
-        weights = weights_of(self._learner.average)
-        match = self._monitor.final_match(weights, self._counters.step, cores)
+        weights, cores = weights_of(self._learner.average), self._resources.cores
+        match = self._monitor.final_match(weights, self._counters.step, threads=cores)
         if not self._interrupted():
             self.status.final_match = match
             self._record(score_curves(match, "final"))
