@@ -40,9 +40,10 @@ $(BIN)/python:
 	  { echo "hexzero needs Python 3.11 to 3.13; name one with: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 
+# Without build isolation, Hydra's antlr4, which comes as source, needs setuptools and wheel here.
 .venv/installed: pyproject.toml constraints.txt native/CMakeLists.txt $(NATIVE) | $(BIN)/python
 	@echo "Installing dependencies and building the native core; the first time takes a few minutes."
-	$(INSTALL) scikit-build-core pybind11 cmake ninja
+	$(INSTALL) scikit-build-core pybind11 cmake ninja setuptools wheel
 	$(INSTALL) --no-build-isolation --editable .
 	touch $@
 
