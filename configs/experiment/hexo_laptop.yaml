@@ -1,6 +1,6 @@
 # @package _global_
-# HeXO under full rules in half an hour on two cores.
+# HeXO under full rules in a quarter of an hour, on one core or two.
 defaults:
   - override /game: hexo
 
-max_minutes: 30
+max_minutes: 15
