@@ -18,6 +18,8 @@ from hexzero.players.base import BuiltInPlayer
 
 MAX_SIMULATIONS = 1_000_000
 FIRST_STONE_SHARE = 0.65  # of a two-stone turn's time; the second search starts with a warm cache
+GLANCE_SHARE = 0.1  # of a timed move, to see whether the game is decided
+DECIDED_VALUE = 0.95
 LEAF_SOLVER_NODES = 100
 SOLVER_NODES_A_SECOND = 10_000  # gives the root's solver about a tenth of a timed search
 
@@ -66,7 +68,9 @@ class NetworkPlayer(BuiltInPlayer):
         long = timed or simulations > 256
         options = {
             "simulations": MAX_SIMULATIONS if timed else simulations,
-            "considered": 16 if long else min(16, max(2, simulations // 4)),
+            "considered": 16 if long else min(8, max(2, simulations // 4)),
+            # The values of a longer search deserve more weight against the prior.
+            "c_scale": 0.3 if timed or simulations >= 64 else 0.1,
             "q_floor": 0.1,
             "tactics": timed or simulations > 0,
             "solver_nodes": LEAF_SOLVER_NODES,
@@ -108,6 +112,16 @@ class NetworkPlayer(BuiltInPlayer):
             return [self.choose(state) for state in states]
         return [result.move for result in self._run(states, self.simulations, 0, True)]
 
+    def _timed_move(self, state: State, seconds: float) -> Move:
+        """Spends little on a decided game. The cache hands the glance's work to the full search."""
+        deadline = time.monotonic() + seconds
+        [result] = self._run([state], 0, max(GLANCE_SHARE * seconds, 1e-4), True)
+        left = deadline - time.monotonic()
+        # A forced move has a value of NaN, and needs no more thought either.
+        if abs(result.value) < DECIDED_VALUE and left > 0:
+            [result] = self._run([state], 0, left, True)
+        return result.move
+
     def choose(self, state: State) -> Move:
         if not self.seconds:
             return self.choose_many([state])[0]
@@ -118,7 +132,7 @@ class NetworkPlayer(BuiltInPlayer):
             budget = self._turn[1]
         else:
             budget = self.seconds
-        move = self._run([state], 0, max(budget, 1e-4), True)[0].move
+        move = self._timed_move(state, budget)
         if state.stones_left > 1:
             after = state.copy()
             after.play(move)

@@ -113,6 +113,28 @@ def test_a_timed_search_uses_more_simulations_with_more_time(game):
     assert counts[0] < counts[1]
 
 
+def searches_for_a_timed_move(state):
+    player = hexzero.load_player("pretrained", seconds=5)
+    budgets, run = [], player._run
+
+    def briefly(states, simulations, seconds, skip_forced):
+        budgets.append(seconds)
+        return run(states, 64, 0, skip_forced)
+
+    player._run = briefly
+    assert state.is_legal(player.choose(state))
+    return budgets
+
+
+def test_a_timed_move_spends_its_time_only_while_the_game_is_open():
+    start = hexzero.new_game("hex", size=9)
+    glance, rest = searches_for_a_timed_move(start.with_stones({"a2": 0}, 1))
+    assert glance < 1 < rest <= 5
+    bridged = dict.fromkeys(["f2", "e4", "d6", "c8"], 0)
+    corners = dict.fromkeys(["a1", "b1", "i9", "h9"], 1)
+    assert searches_for_a_timed_move(start.with_stones(bridged | corners, 0)) == [glance]
+
+
 def test_rate(cli, run_dir, tmp_path):
     plot = tmp_path / "ratings.png"
     out = cli(
