@@ -1,0 +1,44 @@
+"""The settings that a checkpoint records: the game and the model."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from hexzero._core import State
+from hexzero.config.base import Settings
+from hexzero.games import new_game
+
+
+class GameConfig(Settings):
+    """A game's name, and its options as further keys."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str = "hex"
+
+    def start(self, **changes: Any) -> State:
+        return new_game(self.name, **{**(self.model_extra or {}), **changes})
+
+    @model_validator(mode="after")
+    def _playable(self) -> Self:
+        self.start()
+        return self
+
+
+ConvArgument = (
+    bool | Annotated[int, Field(ge=-1, le=1024)] | Annotated[float, Field(ge=-1, le=1024)]
+)
+
+
+class ModelConfig(Settings):
+    channels: int = Field(default=32, ge=1, le=1024, strict=True)
+    blocks: int = Field(default=4, ge=1, le=64, strict=True)
+    pool_every: int = Field(default=2, ge=0, le=64, strict=True)
+    conv: str = Field(default="direction", pattern=r"^[A-Za-z_][\w.]*$")
+    conv_args: dict[str, ConvArgument | str | None] = {}
+
+    @model_validator(mode="after")
+    def _arguments_have_a_use(self) -> Self:
+        if self.conv == "direction" and self.conv_args:
+            raise ValueError("conv_args are for torch-geometric layers, not for conv=direction")
+        return self

@@ -1,0 +1,103 @@
+"""The settings of a whole run."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from hexzero.config.base import (
+    Count,
+    Games,
+    Natural,
+    Positive,
+    Settings,
+    Share,
+    Simulations,
+    Threads,
+)
+from hexzero.config.learner import LearnerConfig, ReplayConfig
+from hexzero.config.network import GameConfig, ModelConfig
+from hexzero.config.search import SearchConfig
+from hexzero.errors import InputError
+
+
+class SelfPlayConfig(Settings):
+    backend: Literal["local", "ray"] = "local"
+    workers: int | None = Field(default=None, ge=0, le=4096, strict=True)
+    trainer_plays: bool = True
+    threads: Threads | None = None
+    games: Games | None = None
+    batch_nodes: int | None = Field(default=None, ge=1, le=1 << 24, strict=True)
+    opening_moves: int = Field(default=2, ge=0, le=1000, strict=True)
+    stray_rate: Share = 0.0
+    td_lambda: Share = 0.85
+    resign_value: Share = 0.95
+    play_out_rate: Share = 0.2
+    max_lead: Count = 200
+    max_staleness: Count = 1000
+    address: str | None = None
+    gpus_per_worker: Share | None = None
+
+
+class Stage(Settings):
+    """Until `until_step`, new games draw their options from `games`."""
+
+    until_step: Count
+    games: list[dict[str, Any]] = Field(min_length=1)
+
+
+class EvaluationConfig(Settings):
+    share: Annotated[float, Field(ge=0, le=0.9)] = 0.04
+    games: Games = 32
+    simulations: Simulations = 8
+    final_games: Annotated[int, Field(ge=0, le=1 << 17, strict=True)] = 200
+    final_simulations: Simulations = 32
+
+
+class SavingConfig(Settings):
+    seconds: Positive = 60.0
+    keep: int = Field(default=12, ge=3, strict=True)
+
+
+class TrainConfig(Settings):
+    run_dir: str | None = None
+    resume: str | None = None
+    init_from: str | None = None
+    seed: int = Field(default=0, strict=True)
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    cores: Threads | None = None
+    max_minutes: Positive | None = 5.0
+    max_steps: Natural | None = None
+    deterministic: bool = False
+    game: GameConfig = GameConfig()
+    encoder: Literal["tactical", "plain"] = "tactical"
+    model: ModelConfig = ModelConfig()
+    search: SearchConfig = SearchConfig()
+    selfplay: SelfPlayConfig = SelfPlayConfig()
+    learner: LearnerConfig = LearnerConfig()
+    replay: ReplayConfig = ReplayConfig()
+    curriculum: list[Stage] = []
+    evaluation: EvaluationConfig = EvaluationConfig()
+    saving: SavingConfig = SavingConfig()
+
+    def starts(self, step: int) -> list[dict[str, Any]]:
+        """The changes to `game` that self-play draws from at a step."""
+        return next((stage.games for stage in self.curriculum if step < stage.until_step), [{}])
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        ends = [stage.until_step for stage in self.curriculum]
+        if ends != sorted(set(ends)):
+            raise ValueError("curriculum: until_step must rise from stage to stage")
+        for stage in self.curriculum:
+            for changes in stage.games:
+                try:
+                    self.game.start(**changes)
+                except InputError as error:
+                    raise ValueError(f"curriculum: {error}") from None
+        if self.deterministic and (self.selfplay.backend != "local" or self.selfplay.workers):
+            raise ValueError("deterministic=true runs in one process, with no selfplay.workers")
+        if self.selfplay.backend == "ray" and self.selfplay.workers == 0:
+            raise ValueError("selfplay=ray needs selfplay.workers of at least 1")
+        if self.selfplay.address and self.selfplay.backend != "ray":
+            raise ValueError("selfplay.address needs selfplay=ray")
+        return self
