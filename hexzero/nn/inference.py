@@ -4,18 +4,13 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from hexzero._core import SearchPool, SelfPlayPool
 from hexzero.nn.batch import Buffers, GraphBatch
+from hexzero.nn.cpu_lane import CpuLane, Outputs, Pool
 from hexzero.nn.device import reduced_precision
 from hexzero.nn.network import Network
-
-Pool = SearchPool | SelfPlayPool
-Outputs = tuple[NDArray[np.float32], NDArray[np.float32]]
 
 # On a CPU a batch's activations should stay in cache. On a GPU it should fill the device.
 BATCH_NODES = {"cpu": 4096, "cuda": 1 << 18}
@@ -27,21 +22,6 @@ class Lane(Protocol):
     def start(self, pool: Pool, graphs: int, nodes: int) -> None: ...
 
     def wait(self) -> Outputs: ...
-
-
-class CpuLane:
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        self._buffers = network.spec.buffers()
-
-    def start(self, pool: Pool, graphs: int, nodes: int) -> None:
-        self._buffers.reserve(graphs, nodes)
-        pool.write(*self._buffers.arrays)
-        self._batch = self._buffers.batch.head(graphs, nodes)
-
-    def wait(self) -> Outputs:
-        logits, scores = self._network(self._batch)
-        return logits.numpy(), scores.tanh_().numpy()
 
 
 def bucket(count: int, steps: int) -> int:

@@ -1,67 +1,12 @@
 """The network's two graph operations. Each is plain torch, with a native kernel for the CPU."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from hexzero import _core
+from hexzero.nn import cpu_ops
 from hexzero.nn.batch import GraphBatch
-
-
-def _native(x: Tensor) -> bool:
-    return (
-        x.is_cpu
-        and x.dtype == torch.float32
-        and x.shape[1] % 16 == 0
-        and not torch.is_autocast_enabled("cpu")
-        and not torch.compiler.is_compiling()
-    )
-
-
-def _run(
-    packed: _core.PackedWeight,
-    x: Tensor,
-    neighbors: Tensor,
-    bias: Tensor | None = None,
-    residual: Tensor | None = None,
-    relu: bool = False,
-) -> Tensor:
-    out = torch.empty(x.shape)
-    added, skip = (None if t is None else t.detach().numpy() for t in (bias, residual))
-    packed.convolve(
-        x.detach().numpy(),
-        neighbors.numpy(),
-        added,
-        skip,
-        relu,
-        out.numpy(),
-        torch.get_num_threads(),
-    )
-    return out
-
-
-class _Convolve(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, links: Tensor
-    ) -> Tensor:
-        out = _run(_core.PackedWeight(weight.detach().numpy()), x, links, bias, residual, True)
-        ctx.save_for_backward(x, weight, links, out)
-        return out
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight, links, out = (tensor.detach() for tensor in ctx.saved_tensors)
-        grad = torch.ops.aten.threshold_backward(grad, out, 0)
-        grad_x = _run(_core.PackedWeight(weight.numpy(), adjoint=True), grad, links)
-        grad_weight = torch.empty(weight.shape)
-        _core.weight_gradient(
-            x.numpy(), grad.numpy(), links.numpy(), grad_weight.numpy(), torch.get_num_threads()
-        )
-        return grad_x, grad_weight, grad.sum(0), grad if ctx.needs_input_grad[3] else None, None
 
 
 def gather_convolve(
@@ -84,33 +29,9 @@ def convolve(
     packed: _core.PackedWeight | None = None,
 ) -> Tensor:
     """relu(x @ weight[0] + sum over d of x[neighbour d] @ weight[1 + d] + bias + residual)."""
-    if not _native(x):
+    if not cpu_ops.suits(x):
         return gather_convolve(x, weight, bias, residual, batch)
-    if packed is not None and not torch.is_grad_enabled():
-        return _run(packed, x, batch.neighbors, bias, residual, True)
-    return _Convolve.apply(x, weight, bias, residual, batch.neighbors)
-
-
-def _native_pool(x: Tensor, node_ptr: Tensor) -> Tensor:
-    out = torch.empty(len(node_ptr) - 1, 2 * x.shape[1])
-    _core.pool(x.detach().numpy(), node_ptr.numpy(), out.numpy())
-    return out
-
-
-class _Pool(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, node_ptr: Tensor) -> Tensor:
-        out = _native_pool(x, node_ptr)
-        ctx.save_for_backward(x, node_ptr, out)
-        return out
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor, None]:
-        x, node_ptr, out = (tensor.detach().numpy() for tensor in ctx.saved_tensors)
-        grad = torch.empty(x.shape)
-        _core.pool_gradient(x, node_ptr, out, grad_out.numpy(), grad.numpy())
-        return grad, None
+    return cpu_ops.convolve(x, weight, bias, residual, batch, packed)
 
 
 def scatter_pool(x: Tensor, batch: GraphBatch) -> Tensor:
@@ -125,6 +46,6 @@ def scatter_pool(x: Tensor, batch: GraphBatch) -> Tensor:
 
 def pool(x: Tensor, batch: GraphBatch) -> Tensor:
     """[graphs, 2 * channels]: the mean and the maximum of each graph's activations."""
-    if not _native(x):
+    if not cpu_ops.suits(x):
         return scatter_pool(x, batch)
-    return (_Pool.apply if torch.is_grad_enabled() else _native_pool)(x, batch.node_ptr)
+    return cpu_ops.pool(x, batch)
