@@ -32,25 +32,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_options(-msse4.2 -mpopcnt)
 endif()
 
-pybind11_add_module(_core NO_EXTRAS
-  bindings/pools.cpp
-  bindings/state.cpp
-  bindings/bots.cpp
-  bindings/layers.cpp
-  bindings/module.cpp
-  bots/heuristic.cpp
-  bots/uct.cpp
-  games/hex.cpp
-  games/hex_layout.cpp
-  games/hexo.cpp
-  graph/hex_plain.cpp
-  graph/hex_tactical.cpp
-  graph/hexo_encoders.cpp
-  kernels/dispatch.cpp
-  kernels/kernels.cpp
-  search/tree.cpp
-  tactics/hexo_solver.cpp
-  tactics/tactics.cpp)
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp bots/*.cpp games/*.cpp graph/*.cpp search/*.cpp
+  selfplay/*.cpp tactics/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${sources} kernels/dispatch.cpp kernels/kernels.cpp)
 target_link_libraries(_core PRIVATE Threads::Threads)
 set_source_files_properties(kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
