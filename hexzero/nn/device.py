@@ -1,36 +1,127 @@
 """Choosing a device, and what follows from the choice."""
 
 import ctypes
+import logging
 import os
+import platform
+import re
 import sys
+import warnings
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from hexzero.config.device import DEVICE_PATTERN
 from hexzero.errors import InputError
+from hexzero.nn import fast_paths, gpus
+
+CPU = torch.device("cpu")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Choice:
+    device: torch.device
+    reason: str
+    idle_gpu: bool = False  # the machine has one that this torch cannot use
+
+    def __str__(self) -> str:
+        return f"{self.device} ({device_name(self.device)}), as {self.reason}"
+
+
+def _gpu_count() -> int:
+    # device_count() alone asks the driver's NVML, which also counts GPUs that CUDA cannot start.
+    with warnings.catch_warnings(action="ignore"):
+        return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
+
+def usable_gpus() -> list[int]:
+    return [index for index in range(_gpu_count()) if not gpus.architecture_problem(index)]
+
+
+def _first_gpu() -> Choice:
+    """The CPU if there is none."""
+    if usable := usable_gpus():
+        device = torch.device("cuda", usable[0]) if usable[0] else torch.device("cuda")
+        return Choice(device, "it is the first GPU that this torch can use")
+    if _gpu_count():
+        return Choice(CPU, str(gpus.architecture_problem(0)), idle_gpu=True)
+    return Choice(CPU, *gpus.why_unavailable())
+
+
+def choose_device(name: str) -> Choice:
+    """`auto` takes CUDA when it can. Any other device is the one asked for, or an error."""
+    if not re.fullmatch(DEVICE_PATTERN, name):
+        raise InputError(f"unknown device {name!r}: choose auto, cpu, cuda, cuda:N or mps")
+    asked, problem = f"device={name} was asked for", None
+    if name == "auto":
+        choice = _first_gpu()
+        if choice.device == CPU and torch.backends.mps.is_available():
+            return Choice(CPU, "there is no CUDA, and Apple's GPU is used only with device=mps")
+        return choice
+    if name == "mps" and not torch.backends.mps.is_available():
+        problem = "this machine has no Metal GPU that torch can use"
+    elif name.startswith("cuda"):
+        first, number = _first_gpu(), name.partition(":")[2]
+        if not number or not _gpu_count():
+            if first.device != CPU:
+                return Choice(first.device, asked)
+            problem = first.reason
+        elif int(number) >= _gpu_count():
+            problem = f"the last GPU that torch finds is cuda:{_gpu_count() - 1}"
+        else:
+            name, problem = f"cuda:{int(number)}", gpus.architecture_problem(int(number))
+    if problem:
+        raise InputError(f"{asked}, but {problem}. device=cpu runs without a GPU")
+    return Choice(torch.device(name), asked)
+
+
+@cache
+def _warn_once(reason: str) -> None:
+    log.warning("running on the CPU, as %s. device=cpu silences this", reason)
 
 
 def pick_device(name: str) -> torch.device:
-    """`auto` takes CUDA when there is one."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    kind, _, index = name.partition(":")
-    if name != "cpu" and (kind != "cuda" or not (index or "0").isdecimal()):
-        raise InputError(f"unknown device {name!r}: choose auto, cpu, cuda or cuda:N")
-    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
-        reason = "finds no such GPU" if torch.version.cuda else "was built without CUDA"
-        raise InputError(f"device={name} was asked for, but this torch {reason}; use device=cpu")
-    return torch.device(name)
+    """`choose_device`, with a warning if a GPU is left idle."""
+    choice = choose_device(name)
+    if choice.idle_gpu:
+        _warn_once(choice.reason)
+    return choice.device
+
+
+def device_name(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    if device.type == "mps":
+        return "Apple's GPU"
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        return next(line.split(":")[1].strip() for line in lines if line.startswith("model name"))
+    return platform.processor() or platform.machine()
+
+
+def synchronize(device: torch.device) -> None:
+    """Waits until the device has done all that it was given."""
+    if device.type != "cpu":
+        torch.accelerator.synchronize(device)
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether it is a GPU with bf16 in hardware: Ampere or later, or AMD's."""
+    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
 
 
 def reduced_precision(device: torch.device) -> AbstractContextManager[Any]:
     """bf16 autocast on GPUs that have it in hardware."""
-    if device.type != "cuda" or not torch.cuda.is_bf16_supported(including_emulation=False):
+    if not (has_bf16(device) and fast_paths.allowed("bf16")):
         return nullcontext()
     # A cached cast would be frozen into a CUDA graph, which would then miss new weights.
-    return torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
+    return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
 
 
 def available_cores() -> int:

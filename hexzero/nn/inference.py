@@ -13,7 +13,7 @@ from hexzero.nn.device import reduced_precision
 from hexzero.nn.network import Network
 
 # On a CPU a batch's activations should stay in cache. On a GPU it should fill the device.
-BATCH_NODES = {"cpu": 4096, "cuda": 1 << 18}
+BATCH_NODES = {"cpu": 4096, "cuda": 1 << 18, "mps": 1 << 16}
 
 
 class Lane(Protocol):

@@ -1,11 +1,13 @@
-"""How the machine's cores are shared between the learner and self-play."""
+"""How the machine's cores and GPUs are shared between the learner and self-play."""
 
 from dataclasses import dataclass
 
 import torch
 
 from hexzero.config import TrainConfig
-from hexzero.nn.device import available_cores, pick_device
+from hexzero.nn.device import available_cores, pick_device, usable_gpus
+
+LEAST_GPU_WORKER_THREADS = 4  # a worker with fewer would leave its GPU waiting for leaves
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,21 @@ class Resources:
     worker_threads: int
     # Whether the trainer plays games itself whenever the learner has caught up.
     trainer_plays: bool
+    # The GPUs that local workers take in turn, if there are several. The learner's is the last.
+    shared_gpus: tuple[int, ...] = ()
+
+    def worker_device(self, slot: int) -> str:
+        if not self.shared_gpus:
+            return str(self.device)
+        return f"cuda:{self.shared_gpus[slot % len(self.shared_gpus)]}"
+
+
+def _shared_gpus(config: TrainConfig, device: torch.device) -> tuple[int, ...]:
+    """`device=cuda:N` keeps the whole run on that one, and Ray shares GPUs out itself."""
+    if device.type != "cuda" or ":" in config.device or config.selfplay.backend != "local":
+        return ()
+    others = [index for index in usable_gpus() if index != (device.index or 0)]
+    return (*others, device.index or 0) if others else ()
 
 
 def plan_resources(config: TrainConfig, device: torch.device | None = None) -> Resources:
@@ -24,16 +41,20 @@ def plan_resources(config: TrainConfig, device: torch.device | None = None) -> R
     cores, selfplay = config.cores or available_cores(), config.selfplay
     if config.deterministic:
         return Resources(device, cores, config.learner.threads or 1, 0, selfplay.threads or 1, True)
+    gpus = _shared_gpus(config, device)
     if device.type == "cpu":
         # The default recipes need about two fifths of the time for learning.
         learner_threads = config.learner.threads or max(1, round(0.4 * cores))
         workers, threads = max(0, cores - learner_threads), 1
     else:
         learner_threads = config.learner.threads or max(1, cores // 4)
-        workers, threads = 1, max(1, (cores - learner_threads) // (selfplay.workers or 1))
+        spare = cores - learner_threads
+        workers = max(1, min(len(gpus), spare // LEAST_GPU_WORKER_THREADS))
+        threads = max(1, spare // (selfplay.workers or workers))
     if selfplay.workers is not None:
         workers = selfplay.workers
     elif selfplay.backend == "ray":
         workers = max(1, workers)
     plays = workers == 0 or (device.type == "cpu" and selfplay.trainer_plays)
-    return Resources(device, cores, learner_threads, workers, selfplay.threads or threads, plays)
+    threads = selfplay.threads or threads
+    return Resources(device, cores, learner_threads, workers, threads, plays, gpus)

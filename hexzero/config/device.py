@@ -1,0 +1,8 @@
+"""The names of devices, and of the fast paths that a run can do without."""
+
+from typing import Literal
+
+DEVICE_PATTERN = r"^(auto|cpu|mps|cuda(:\d+)?)$"
+
+# docs/gpu.md says what each one is, and what stands in for it.
+FastPath = Literal["cpu_kernels", "simd", "fixed_point", "bf16", "triton", "cuda_graphs"]

@@ -1,0 +1,46 @@
+"""Which fast paths this process may take. Each has a slower one that gives the same result."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from hexzero import _core
+from hexzero.config.device import FastPath
+
+log = logging.getLogger(__name__)
+
+_off: set[FastPath] = set()
+
+
+def allowed(path: FastPath) -> bool:
+    return path not in _off
+
+
+def switched_off() -> frozenset[FastPath]:
+    return frozenset(_off)
+
+
+def switch_off(paths: Iterable[FastPath]) -> None:
+    for path in paths:
+        _off.add(path)
+        if path == "simd":
+            _core.use_portable_kernels(True)
+
+
+def give_up(path: FastPath, reason: object) -> None:
+    """Switches off a path that has failed, and says so."""
+    log.warning("going on without %s, which failed: %s", path, reason)
+    switch_off([path])
+
+
+@contextmanager
+def without(paths: Iterable[FastPath]) -> Iterator[None]:
+    """What is switched off on entry, or inside the block, comes back at its end."""
+    before = switched_off()
+    switch_off(paths)
+    try:
+        yield
+    finally:
+        if "simd" in _off - before:
+            _core.use_portable_kernels(False)
+        _off.intersection_update(before)
