@@ -1,21 +1,43 @@
 """The self-play worker. The same one runs in the trainer, in a process and as a Ray actor."""
 
+import random
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from hexzero import _core
 from hexzero.config import SearchConfig, SelfPlayConfig
+from hexzero.config.device import FastPath
+from hexzero.nn import fast_paths
 from hexzero.nn.checkpoint import load_weights
 from hexzero.nn.device import pick_device
 from hexzero.nn.inference import BATCH_NODES, drive, make_lane
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.seeds import derive_seed
 from hexzero.selfplay.games import join_games
+from hexzero.selfplay.slots import Stagger, WeightLog
 from hexzero.storage import Arrays
 
-GAMES_IN_FLIGHT = {"cpu": 32, "cuda": 4096}
+GAMES_IN_FLIGHT = {"cpu": 32, "cuda": 1024, "mps": 256}  # at most
+# About what fills a large GPU twice over. More games would only make each one last longer.
+NODES_IN_FLIGHT = 160_000
+
+
+def games_in_flight(spec: NetworkSpec, kind: str) -> int:
+    """A worker's default on a kind of device, from the size of a graph after some random moves."""
+    if kind == "cpu":
+        return GAMES_IN_FLIGHT[kind]
+    state, choose, nodes = spec.game.start(), random.Random(0).choice, 1
+    for _ in range(30):
+        if not state.is_terminal:
+            graph = state.encode(spec.encoder)
+            nodes = len(graph["x"])
+            state.play(choose(graph["moves"]))
+    return min(GAMES_IN_FLIGHT[kind], max(256, NODES_IN_FLIGHT // nodes // 128 * 128))
 
 
 @dataclass(frozen=True)
@@ -28,6 +50,7 @@ class Recipe:
     device: str
     threads: int
     seed: int
+    without: frozenset[FastPath] = field(default_factory=fast_paths.switched_off)
 
 
 @dataclass(frozen=True)
@@ -44,6 +67,8 @@ class Harvest:
     step: int  # the order's
     games: Arrays
     evaluations: int
+    # For each game, the mean step of the weights that it was played with.
+    steps: NDArray[np.int64] | None = None
 
 
 class Worker:
@@ -54,11 +79,12 @@ class Worker:
 
     def __init__(self, recipe: Recipe, stream: int) -> None:
         self._recipe, self._stream = recipe, stream
+        fast_paths.switch_off(recipe.without)
         self._device = pick_device(recipe.device)
         self._network = Network(recipe.spec)
         kind, config = self._device.type, recipe.selfplay
         lanes = 1 if kind == "cpu" else 2
-        self._games = -(-(config.games or GAMES_IN_FLIGHT[kind]) // lanes)
+        self._games = -(-(config.games or games_in_flight(recipe.spec, kind)) // lanes)
         self._batch_nodes = config.batch_nodes or BATCH_NODES[kind]
         options = _core.SelfPlayOptions(
             games=self._games,
@@ -80,11 +106,31 @@ class Worker:
             for lane in range(lanes)
         ]
         self.work = [(pool, make_lane(self._network, self._device)) for pool in self._pools]
+        self._logs = [WeightLog(self._games) for _ in self._pools]
+        self._staggers: list[Stagger] = []
+
+    @property
+    def open_slots(self) -> int:
+        """How many of each pool's slots have been let start."""
+        return self._staggers[0].open if self._staggers else self._games
+
+    @property
+    def at_full_size(self) -> bool:
+        return self.open_slots == self._games
 
     def play(self, order: Order) -> Harvest:
         """Plays for `order.seconds`, and hands over the games that have finished."""
         deadline = time.monotonic() + order.seconds
-        return self._play(order, lambda: time.monotonic() >= deadline)
+        if not self._staggers:
+            # A game fills about half of a board, and takes a batch for each simulation.
+            moves = min(64, 1 + self._start(order.starts[0]).legal_move_count() // 2)
+            batches = moves * self._recipe.search.simulations * len(self._pools)
+            self._staggers = [Stagger(pool, self._games, batches) for pool in self._pools]
+        harvest = self._play(order, lambda: time.monotonic() >= deadline)
+        if time.monotonic() < deadline:  # every open slot has played its game
+            for stagger in self._staggers:
+                stagger.finish()
+        return harvest
 
     def play_round(self, order: Order, stop: Callable[[], bool]) -> Harvest:
         """Plays one game in each slot to its end, so that the clock has no part in the result."""
@@ -92,16 +138,33 @@ class Worker:
             pool.set_game_limit(self._games)
         return self._play(order, stop)
 
+    def _start(self, changes: dict[str, Any]) -> _core.State:
+        return self._recipe.spec.game.start(**changes)
+
     def _play(self, order: Order, stop: Callable[[], bool]) -> Harvest:
         if order.weights is not None:
             load_weights(self._network, order.weights)
             if self._device.type == "cpu":
                 self._network.pack()
-        starts = [self._recipe.spec.game.start(**changes) for changes in order.starts]
+        starts = [self._start(changes) for changes in order.starts]
         for pool in self._pools:
             pool.set_starts(starts)
-        evaluations = drive(self.work, self._batch_nodes, stop)
+        batches = 0
+
+        def after_batch() -> bool:
+            nonlocal batches
+            batches += 1
+            for stagger in self._staggers:
+                stagger.advance()
+            return stop()
+
+        evaluations = drive(self.work, self._batch_nodes, after_batch)
         parts = [pool.take_finished() for pool in self._pools]
+        steps = [
+            log.stamp(order.step, batches, self.open_slots, part["numbers"])
+            for log, part in zip(self._logs, parts, strict=True)
+        ]
         for lane, part in enumerate(parts):
             part["numbers"] = part["numbers"] * len(parts) + lane
-        return Harvest(self._stream, order.step, join_games(parts), evaluations)
+        games = join_games(parts)
+        return Harvest(self._stream, order.step, games, evaluations, steps=np.concatenate(steps))
