@@ -64,6 +64,9 @@ def uct_search(
 def solve(
     state: State, nodes: int
 ) -> tuple[Literal["win", "none", "unknown"], list[_Move], int, int]: ...
+def solve_with_line(
+    state: State, nodes: int
+) -> tuple[Literal["win", "none", "unknown"], list[_Move], int, int, list[_Move]]: ...
 def halving_schedule(considered: int, simulations: int) -> list[int]: ...
 def time_stages(state: State, encoder: str, repeats: int) -> tuple[float, float]:
     """Seconds to copy the state and play a move, and to encode it."""

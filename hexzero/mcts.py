@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -30,6 +30,10 @@ class SearchResult:
     value: float  # the chosen move's Q
     proven: Literal["win", "loss"] | None
     simulations: int
+    pv: list[Move] = field(default_factory=list)  # the expected line, both sides', from `move` on
+
+
+Report = Callable[[SearchResult], None]
 
 
 def search_options(**options: Any) -> _core.SearchOptions:
@@ -105,8 +109,10 @@ class Solution:
     turn: list[Move]  # for a win, the stones to place now
     turns: int  # for a win, a bound on the mover's turns, the last included
     nodes: int
+    # For a win, both sides' stones to the end of the game, against the longest defence.
+    line: list[Move] = field(default_factory=list)
 
 
 def solve(state: State, nodes: int = 100_000) -> Solution:
     """Looks for a HeXO win by turns that each need both of the defender's stones."""
-    return Solution(*_core.solve(state, nodes))
+    return Solution(*_core.solve_with_line(state, nodes))

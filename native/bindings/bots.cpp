@@ -34,6 +34,15 @@ auto without_gil(Work work) {
   return work();
 }
 
+py::tuple solution_fields(State state, int nodes) {
+  const Hexo& game = unfinished<Hexo>(state, "the solver is for HeXO only");
+  require_range("nodes", nodes, 1, 2'000'000'000);
+  const Solution found = without_gil([&] { return solve(game, nodes); });
+  constexpr const char* kNames[] = {"win", "none", "unknown"};
+  return py::make_tuple(kNames[found.outcome], to_python(game, found.turn), found.turns,
+                        found.nodes);
+}
+
 }  // namespace
 
 void bind_bots(py::module_& m) {
@@ -52,15 +61,15 @@ void bind_bots(py::module_& m) {
                               to_python(game, result.moves), result.visits);
       },
       "state"_a, "playouts"_a, "seconds"_a, "threads"_a, "seed"_a);
+  m.def("solve", &solution_fields, "state"_a, "nodes"_a);
   m.def(
-      "solve",
+      "solve_with_line",
       [](State state, int nodes) {
-        const Hexo& game = unfinished<Hexo>(state, "the solver is for HeXO only");
-        require_range("nodes", nodes, 1, 2'000'000'000);
-        const Solution found = without_gil([&] { return solve(game, nodes); });
-        constexpr const char* kNames[] = {"win", "none", "unknown"};
-        return py::make_tuple(kNames[found.outcome], to_python(game, found.turn), found.turns,
-                              found.nodes);
+        const py::tuple fields = solution_fields(state, nodes);
+        const Hexo& game = std::get<Hexo>(state.game);
+        std::vector<Move> line;
+        if (py::len(fields[1])) line = without_gil([&] { return winning_line(game, nodes); });
+        return py::tuple(fields + py::make_tuple(to_python(game, line)));
       },
       "state"_a, "nodes"_a);
 }

@@ -313,4 +313,45 @@ Solution solve(const Hexo& game, int max_nodes) {
   return win;
 }
 
+std::vector<Move> winning_line(Hexo game, int max_nodes) {
+  const int attacker = game.mover();
+  // What follows a proven turn is proven too, but may be found in another order.
+  max_nodes = static_cast<int>(std::min(2e9, 100.0 * max_nodes + 1e5));
+  std::vector<Move> line, moves;
+  std::vector<Pair> threats, defences;
+  const auto play = [&](Move move) {
+    game.play(move);
+    line.push_back(move);
+  };
+  while (!game.over()) {
+    const Solution found = solve(game, max_nodes);
+    if (found.outcome != Solution::kWin) break;
+    for (Move move : found.turn) play(move);
+    if (game.over()) break;
+    find_threats(game.lines(), attacker, 2, threats);
+    stones_to_block(threats, defences);
+    std::vector<Move> longest;
+    int most = 0;
+    for (Pair defence : defences) {
+      if (game.objection(defence.a)) std::swap(defence.a, defence.b);
+      if (game.objection(defence.a)) continue;
+      Hexo next = game;
+      next.play(defence.a);
+      if (next.objection(defence.b)) continue;
+      next.play(defence.b);
+      if (const int turns = solve(next, max_nodes).turns; turns > most) {
+        most = turns;
+        longest = {defence.a, defence.b};
+      }
+    }
+    for (Move move : longest) play(move);
+    while (!game.over() && game.mover() != attacker) {
+      blocking_moves(game, moves);
+      if (moves.empty()) game.legal_moves(moves);
+      play(moves[0]);
+    }
+  }
+  return line;
+}
+
 }  // namespace hexzero

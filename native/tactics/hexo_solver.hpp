@@ -21,4 +21,8 @@ struct Solution {
 // The position must not be over. A node is one position with the attacker to move.
 Solution solve(const Hexo& game, int max_nodes);
 
+// Both sides' stones from a position that solve() wins in `max_nodes` to the end of the game. The
+// defender holds out for as long as it can.
+std::vector<Move> winning_line(Hexo game, int max_nodes);
+
 }  // namespace hexzero
