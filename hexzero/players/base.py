@@ -6,7 +6,8 @@ from typing import Protocol, Self
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move
-from hexzero.mcts import SearchResult
+from hexzero.limits import Limits
+from hexzero.mcts import Report, SearchResult
 
 # A player may answer this in place of a move.
 RESIGN = "resign"
@@ -24,7 +25,7 @@ class BuiltInPlayer:
     start: State | None = None
     # Whether it may be given positions from several games in turn.
     interleaves = True
-    # Whether it has analyze().
+    # Whether it has analyze() and think().
     analyzes = False
 
     def choose(self, state: State) -> Move:
@@ -35,6 +36,25 @@ class BuiltInPlayer:
 
     def analyze(self, states: Sequence[State]) -> list[SearchResult]:
         raise NotImplementedError
+
+    @property
+    def limits(self) -> Limits:
+        """Those of its own analyze(), with a fresh stop flag."""
+        return Limits()
+
+    def think(self, state: State, limits: Limits, report: Report | None = None) -> SearchResult:
+        """Searches one position, and meanwhile calls `report` a few times a second.
+
+        It gives a result however soon `limits.stop` is set.
+        """
+        raise InputError(f"{self.name} cannot analyse positions")
+
+    def set_time_left(self, seconds: float | None, turns: int = 0, increment: float = 0) -> None:
+        """Gives its game clock before a turn, which it then manages. None stops that.
+
+        `seconds` must last for `turns` turns, or if that is 0 for the game, and each turn adds
+        `increment`. A limit from set_clock() still holds.
+        """
 
     def set_clock(self, seconds: float) -> None:
         """Limits each later turn to `seconds`, if its thinking can be timed. 0 lifts the limit."""

@@ -9,7 +9,8 @@ from hexzero import _core
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move
-from hexzero.mcts import SearchResult
+from hexzero.limits import Limits
+from hexzero.mcts import Report, SearchResult
 from hexzero.players.base import BuiltInPlayer, require_board
 
 MAX_PLAYOUTS = 2_000_000_000
@@ -61,6 +62,16 @@ class UctBot(BuiltInPlayer):
     def choose(self, state: State) -> Move:
         return self.search(state).move
 
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.playouts, self.seconds or None)
+
+    def think(self, state: State, limits: Limits, report: Report | None = None) -> SearchResult:
+        playouts = MAX_PLAYOUTS if limits.simulations is None else max(1, limits.simulations)
+        seconds = limits.seconds or float(limits.simulations is None)
+        bot = UctBot(playouts, seconds, self.threads, self._random.getrandbits(64))
+        return bot.analyze([state])[0]
+
     def analyze(self, states: Sequence[State]) -> list[SearchResult]:
         """Its policy is its share of visits, and only the chosen move has a value."""
         results = []
@@ -79,6 +90,7 @@ class UctBot(BuiltInPlayer):
                     found.value,
                     None,
                     total,
+                    [found.move],
                 )
             )
         return results

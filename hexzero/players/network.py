@@ -3,14 +3,15 @@
 import random
 import time
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import replace
 from typing import Any
 
 from hexzero import _core
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move
-from hexzero.mcts import SearchResult, search_options
+from hexzero.limits import Limits
+from hexzero.mcts import Report, SearchResult, search_options
 from hexzero.nn.device import pick_device
 from hexzero.nn.inference import BATCH_NODES, drive, make_lane
 from hexzero.nn.network import Network
@@ -55,7 +56,7 @@ class NetworkPlayer(BuiltInPlayer):
         # The position in the middle of its own turn, and the time left for the second stone.
         self._turn: tuple[int, float] | None = None
         self._own_seconds = seconds
-        self._pool = lru_cache(maxsize=4)(self._make_pool)
+        self._pools: dict[tuple[int, bool], _core.SearchPool] = {}
 
     def check_game(self, state: State) -> None:
         if state.game != self.start.game:
@@ -63,6 +64,12 @@ class NetworkPlayer(BuiltInPlayer):
 
     def set_clock(self, seconds: float) -> None:
         self.seconds = seconds or self._own_seconds
+
+    def _pool(self, simulations: int, timed: bool) -> _core.SearchPool:
+        key = simulations, timed
+        if key not in self._pools:
+            self._pools = {key: self._make_pool(*key)}
+        return self._pools[key]
 
     def _make_pool(self, simulations: int, timed: bool) -> _core.SearchPool:
         long = timed or simulations > 256
@@ -98,6 +105,24 @@ class NetworkPlayer(BuiltInPlayer):
         pool.start(states, [self._random.getrandbits(64) for _ in states], skip_forced)
         drive([(pool, self._lane)], BATCH_NODES[self._device.type])
         return [SearchResult(**fields) for fields in pool.results()]
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(seconds=self.seconds) if self.seconds else Limits(self.simulations)
+
+    def think(self, state: State, limits: Limits, report: Report | None = None) -> SearchResult:
+        if limits.simulations is not None and limits.seconds is None:
+            [result] = self._run([state], limits.simulations, 0, False)
+            return replace(result, pv=[result.move])
+        deadline = time.monotonic() + (limits.seconds or float("inf"))
+        while True:
+            left = deadline - time.monotonic()
+            [result] = self._run([state], 0, max(1e-4, min(left, 0.2)), False)
+            result = replace(result, pv=[result.move])
+            if result.proven or limits.stop.is_set() or left <= 0.2:
+                return result
+            if report is not None:
+                report(result)
 
     def analyze(
         self, states: Sequence[State], simulations: int | None = None
