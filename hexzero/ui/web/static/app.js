@@ -16,7 +16,11 @@ let analyzing = false;
 async function api(path, body) {
   const headers = { "X-Seat": table?.token ?? "", "Content-Type": "application/json" };
   const method = body ? "POST" : "GET";
-  const response = await fetch(`api/${path}`, { method, headers, body: body && JSON.stringify(body) });
+  const response = await fetch(`api/${path}`, {
+    method,
+    headers,
+    body: body && JSON.stringify(body),
+  });
   if (response.status === 204) return null;
   const answer = await response.json();
   if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
@@ -24,14 +28,16 @@ async function api(path, body) {
 }
 
 // Runs what the user asked for, and shows why if it is refused.
-const attempt = (action) => async (...args) => {
-  try {
-    $("notice").textContent = "";
-    await action(...args);
-  } catch (error) {
-    $("notice").textContent = error.message;
-  }
-};
+const attempt =
+  (action) =>
+  async (...args) => {
+    try {
+      $("notice").textContent = "";
+      await action(...args);
+    } catch (error) {
+      $("notice").textContent = error.message;
+    }
+  };
 
 function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
@@ -57,24 +63,33 @@ function renderAnalysis(current) {
   const verdict = current.proven ? `has a proven ${current.proven}` : `wins ${chance}% of the time`;
   $("meter-fill").style.width = `${current.to_move === 0 ? chance : 100 - chance}%`;
   $("value").textContent = `${view.sides[current.to_move]} ${verdict}`;
-  $("candidates").replaceChildren(...current.candidates.map((row) => {
-    const policy = `${Math.round(100 * current.policy[row.move])}%`;
-    const cells = [row.move, policy, row.visits, row.value === null ? "" : `${percent(row.value)}%`];
-    const line = element("tr", "");
-    line.append(...cells.map((text) => element("td", text)));
-    return line;
-  }));
+  $("candidates").replaceChildren(
+    ...current.candidates.map((row) => {
+      const policy = `${Math.round(100 * current.policy[row.move])}%`;
+      const cells = [
+        row.move,
+        policy,
+        row.visits,
+        row.value === null ? "" : `${percent(row.value)}%`,
+      ];
+      const line = element("tr", "");
+      line.append(...cells.map((text) => element("td", text)));
+      return line;
+    }),
+  );
 }
 
 function render() {
-  const current = $("analyze").checked && view.analysis && analysis?.key === view.key ? analysis : null;
+  const current =
+    $("analyze").checked && view.analysis && analysis?.key === view.key ? analysis : null;
   board.draw(view, current);
   renderAnalysis(current);
   $("title").textContent = view.title;
   $("status").textContent = view.status + (view.thinking && ply === null ? ", thinking…" : "");
   $("players").replaceChildren(...view.sides.map(playerRow));
   $("invite").hidden = !view.invitation;
-  $("invite-link").value = `${location.href.split("#")[0]}#game=${view.id}&invitation=${view.invitation}`;
+  $("invite-link").value =
+    `${location.href.split("#")[0]}#game=${view.id}&invitation=${view.invitation}`;
   $("zoom").hidden = !view.board.unbounded;
   $("swap").hidden = !(view.your_turn && view.board.can_swap);
   $("move").placeholder = view.board.unbounded ? "1,-2" : "c3";
@@ -83,11 +98,17 @@ function render() {
   $("first").disabled = $("back").disabled = view.ply === 0;
   $("forward").disabled = $("last").disabled = view.ply === view.moves.length;
   $("save").href = `api/games/${view.id}/record`;
-  $("moves").replaceChildren(...view.moves.map((move, index) => {
-    const button = element("button", `${index + 1}. ${move}`, index + 1 === view.ply ? "current" : "");
-    button.onclick = () => step(index + 1);
-    return button;
-  }));
+  $("moves").replaceChildren(
+    ...view.moves.map((move, index) => {
+      const button = element(
+        "button",
+        `${index + 1}. ${move}`,
+        index + 1 === view.ply ? "current" : "",
+      );
+      button.onclick = () => step(index + 1);
+      return button;
+    }),
+  );
 }
 
 function accept(answer) {
@@ -108,7 +129,8 @@ async function refresh(onlyIfChanged = false) {
 }
 
 async function analyze() {
-  const wanted = $("analyze").checked && view.analysis && !view.thinking && analysis?.key !== view.key;
+  const wanted =
+    $("analyze").checked && view.analysis && !view.thinking && analysis?.key !== view.key;
   if (!wanted || analyzing) return;
   analyzing = true;
   try {
@@ -121,7 +143,8 @@ async function analyze() {
 
 async function poll() {
   try {
-    if (table && view?.id === table.id) await refresh(true).then(() => void analyze().catch(() => {}));
+    if (table && view?.id === table.id)
+      await refresh(true).then(() => void analyze().catch(() => {}));
   } catch (error) {
     $("notice").textContent = error.status ? error.message : "The server does not answer.";
   }
@@ -189,7 +212,9 @@ $("analyze").onchange = () => view && render();
 $("load").onclick = () => $("file").click();
 $("file").onchange = () => {
   const reader = new FileReader();
-  reader.onload = attempt(() => start({ opponent: "here", record: reader.result.split(",")[1] ?? "" }));
+  reader.onload = attempt(() =>
+    start({ opponent: "here", record: reader.result.split(",")[1] ?? "" }),
+  );
   reader.readAsDataURL($("file").files[0]);
   $("file").value = "";
 };

@@ -38,11 +38,15 @@ export class Board {
       window.addEventListener(name, (event) => this.pointers.delete(event.pointerId));
     }
     window.addEventListener("pointermove", (event) => this.drag(event));
-    svg.addEventListener("wheel", (event) => {
-      if (!this.unbounded) return;
-      event.preventDefault();
-      this.zoom(Math.exp(event.deltaY / 600));
-    }, { passive: false });
+    svg.addEventListener(
+      "wheel",
+      (event) => {
+        if (!this.unbounded) return;
+        event.preventDefault();
+        this.zoom(Math.exp(event.deltaY / 600));
+      },
+      { passive: false },
+    );
   }
 
   drag(event) {
@@ -76,12 +80,17 @@ export class Board {
     const { cells, stones, bounds, ...board } = view.board;
     const nodes = [];
     for (const [name, at] of Object.entries(cells)) {
-      const cell = hexagon(at, { class: name in stones ? "cell" : "cell empty", "data-cell": name });
+      const cell = hexagon(at, {
+        class: name in stones ? "cell" : "cell empty",
+        "data-cell": name,
+      });
       cell.append(shape("title", {}, name));
       nodes.push(cell);
     }
     for (const goal of board.goals.filter(({ owner }) => owner !== null)) {
-      nodes.push(...goal.cells.map((name) => hexagon(cells[name], { class: `won side${goal.owner}` })));
+      nodes.push(
+        ...goal.cells.map((name) => hexagon(cells[name], { class: `won side${goal.owner}` })),
+      );
     }
     const policy = Object.entries(analysis?.policy ?? {}).filter(([name]) => name in cells);
     const top = Math.max(...policy.map(([, share]) => share), 1e-9);
@@ -89,7 +98,9 @@ export class Board {
       nodes.push(hexagon(cells[name], { class: "heat", opacity: 0.8 * Math.sqrt(share / top) }));
     }
     for (const [x1, y1, x2, y2, side] of board.borders) {
-      nodes.push(shape("line", { x1, y1, x2, y2, class: side === null ? "divider" : `edge side${side}` }));
+      nodes.push(
+        shape("line", { x1, y1, x2, y2, class: side === null ? "divider" : `edge side${side}` }),
+      );
     }
     for (const [x, y, text] of board.labels) nodes.push(shape("text", { x, y: y + 0.14 }, text));
     for (const [name, side] of Object.entries(stones)) {
@@ -98,7 +109,9 @@ export class Board {
     }
     const last = view.moves[view.ply - 1];
     if (last in stones) nodes.push(disc(cells[last], 0.12, "last"));
-    const shown = (analysis?.candidates ?? []).filter((row) => row.move in cells && row.value !== null);
+    const shown = (analysis?.candidates ?? []).filter(
+      (row) => row.move in cells && row.value !== null,
+    );
     const most = Math.max(...shown.map((row) => row.visits), 1);
     for (const row of shown) {
       const [x, y] = cells[row.move];
@@ -109,7 +122,11 @@ export class Board {
     this.svg.replaceChildren(...nodes);
 
     this.unbounded = board.unbounded;
-    const classes = [`side${view.to_move}`, view.your_turn && "playable", board.unbounded && "unbounded"];
+    const classes = [
+      `side${view.to_move}`,
+      view.your_turn && "playable",
+      board.unbounded && "unbounded",
+    ];
     this.svg.setAttribute("class", classes.filter(Boolean).join(" "));
     this.fitted = [bounds[0], bounds[1], bounds[2] - bounds[0], bounds[3] - bounds[1]];
     this.look(this.manual);

@@ -1,6 +1,9 @@
 // The new-game dialog.
 
-const PEOPLE = [["here", "A person at this screen"], ["link", "A person, through a link"]];
+const PEOPLE = [
+  ["here", "A person at this screen"],
+  ["link", "A person, through a link"],
+];
 
 function fill(select, entries, preferred) {
   select.replaceChildren(...entries.map(([value, text]) => new Option(text, value)));
@@ -21,16 +24,31 @@ export function prepareSetup(choices, start) {
 
   function showGame() {
     const game = choices.games[fields.game.value];
-    for (const row of form.querySelectorAll("[data-needs]")) row.hidden = !(row.dataset.needs in game);
+    for (const row of form.querySelectorAll("[data-needs]"))
+      row.hidden = !(row.dataset.needs in game);
     fields.size.value = game.size ?? "";
     fields.swap.checked = Boolean(game.swap);
-    fill(fields.opponent, [...game.opponents.map((name) => [name, name]), ...PEOPLE], fields.opponent.value);
-    fill(fields.side, game.sides.map((name, side) => [`${side}`, `${name} (${["red", "blue"][side]})`]));
+    fill(
+      fields.opponent,
+      [...game.opponents.map((name) => [name, name]), ...PEOPLE],
+      fields.opponent.value,
+    );
+    fill(
+      fields.side,
+      game.sides.map((name, side) => [`${side}`, `${name} (${["red", "blue"][side]})`]),
+    );
     showOpponent();
   }
 
-  fill(fields.game, Object.entries(choices.games).map(([name, game]) => [name, game.title]));
-  fill(fields.level, choices.levels.map((level) => [level, level]), "steady");
+  fill(
+    fields.game,
+    Object.entries(choices.games).map(([name, game]) => [name, game.title]),
+  );
+  fill(
+    fields.level,
+    choices.levels.map((level) => [level, level]),
+    "steady",
+  );
   showGame();
   fields.game.onchange = showGame;
   fields.opponent.onchange = showOpponent;
