@@ -68,6 +68,9 @@ def solve_with_line(
     state: State, nodes: int
 ) -> tuple[Literal["win", "none", "unknown"], list[_Move], int, int, list[_Move]]: ...
 def halving_schedule(considered: int, simulations: int) -> list[int]: ...
+def describe_encoders(state: State) -> dict[str, dict[str, Any]]:
+    """By name: version, features, compact, taps, symmetries and targets."""
+
 def time_stages(state: State, encoder: str, repeats: int) -> tuple[float, float]:
     """Seconds to copy the state and play a move, and to encode it."""
 
@@ -151,6 +154,11 @@ class Replay:
     def trim(self, keep: int) -> None: ...
     def draw(self, count: int, seed: int) -> int:
         """Encodes `count` random positions, and gives their total of nodes."""
+    def select(self, first: int, count: int) -> int:
+        """As draw(), but takes positions in order, oldest first, and as they are."""
+    def write_target(self, name: str, out: _Floats) -> None:
+        """One of the encoder's auxiliary targets, for the positions last drawn."""
+    def to_games(self) -> _Games: ...
     def write(
         self,
         x: NDArray[Any],

@@ -11,7 +11,7 @@ from hexzero.selfplay.games import game_count, join_games, position_count
 from hexzero.storage import Arrays, Format
 from hexzero.training.run_directory import numbered
 
-SHARD = Format("replay", 1)
+SHARD = Format("replay", 2)
 
 log = logging.getLogger(__name__)
 

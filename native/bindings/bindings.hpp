@@ -60,6 +60,7 @@ Array<T> to_array(const std::vector<T>& items) {
 void bind_state(py::module_& m);
 void bind_bots(py::module_& m);
 void bind_pools(py::module_& m);
+void bind_replay(py::module_& m);
 void bind_layers(py::module_& m);
 
 }  // namespace hexzero

@@ -5,5 +5,6 @@ PYBIND11_MODULE(_core, m) {
   hexzero::bind_state(m);
   hexzero::bind_bots(m);
   hexzero::bind_pools(m);
+  hexzero::bind_replay(m);
   hexzero::bind_layers(m);
 }

@@ -1,10 +1,9 @@
-// SearchPool, SelfPlayPool and Replay. Their work is done with the GIL released.
+// SearchPool and SelfPlayPool. Their work is done with the GIL released.
 #include <memory>
-#include <mutex>
 
+#include "bindings/guarded.hpp"
 #include "bindings/records.hpp"
 #include "graph/encoders.hpp"
-#include "selfplay/replay.hpp"
 #include "selfplay/selfplay_pool.hpp"
 #include "tactics/tactics.hpp"
 
@@ -12,34 +11,6 @@ namespace hexzero {
 namespace {
 
 using namespace py::literals;
-
-// Holds Of<G> for the game of `example`, and lets one thread at a time use it.
-template <template <class> class Of>
-class Guarded {
- public:
-  template <class Make>
-  Guarded(const State& example, Make make) : example_(example) {
-    std::visit([&](const auto& game) { held_ = make(game); }, example.game);
-  }
-
-  // Calls work(held, example's game).
-  template <class Work>
-  auto run(Work work) {
-    py::gil_scoped_release release;
-    std::lock_guard lock(mutex_);
-    return std::visit(
-        [&]<Game G>(const G& game) { return work(*std::get<Pointer<G>>(held_), game); },
-        example_.game);
-  }
-
- private:
-  template <Game G>
-  using Pointer = std::unique_ptr<Of<G>>;
-
-  State example_;
-  ForAnyGame<Pointer> held_;
-  std::mutex mutex_;
-};
 
 template <Game G>
 std::vector<G> games_like(const G& example, const std::vector<State>& states) {
@@ -50,16 +21,6 @@ std::vector<G> games_like(const G& example, const std::vector<State>& states) {
     out.push_back(*game);
   }
   return out;
-}
-
-BatchArrays batch_arrays(py::array& x, Array<int32_t>& neighbors, Array<int32_t>& node_graph,
-                         Array<int32_t>& node_ptr) {
-  require(py::isinstance<Array<uint8_t>>(x) || py::isinstance<Array<float>>(x),
-          "x must be a contiguous array of uint8 or float32");
-  return {{static_cast<std::byte*>(x.mutable_data()), static_cast<size_t>(x.nbytes())},
-          writable(neighbors),
-          writable(node_graph),
-          writable(node_ptr)};
 }
 
 template <class Pool>
@@ -216,62 +177,12 @@ void bind_selfplay_pool(py::module_& m) {
       });
 }
 
-void bind_replay(py::module_& m) {
-  using Window = Guarded<Replay>;
-  py::class_<Window>(m, "Replay")
-      .def(py::init([](const State& example, const std::string& encoder, int threads) {
-             return std::make_unique<Window>(example, [&]<Game G>(const G& game) {
-               return std::make_unique<Replay<G>>(game, find_encoder(game, encoder), threads);
-             });
-           }),
-           "example"_a, "encoder"_a, "threads"_a = 1)
-      .def_property_readonly(
-          "games",
-          [](Window& self) { return self.run([](auto& replay, auto&) { return replay.games(); }); })
-      .def_property_readonly(
-          "positions",
-          [](Window& self) {
-            return self.run([](auto& replay, auto&) { return replay.positions(); });
-          })
-      .def(
-          "add",
-          [](Window& self, const py::dict& games) {
-            std::vector<GameRecord> records = unpack_records(games);
-            self.run([&](auto& replay, auto&) { replay.add(std::move(records)); });
-          },
-          "games"_a)
-      .def(
-          "trim",
-          [](Window& self, int64_t keep) {
-            self.run([&](auto& replay, auto&) { replay.trim(keep); });
-          },
-          "keep"_a)
-      .def(
-          "draw",
-          [](Window& self, int count, uint64_t seed) {
-            return self.run([&](auto& replay, auto&) { return replay.draw(count, seed); });
-          },
-          "count"_a, "seed"_a)
-      .def(
-          "write",
-          [](Window& self, py::array x, Array<int32_t> neighbors, Array<int32_t> node_graph,
-             Array<int32_t> node_ptr, Array<bool> legal, Array<float> policy, Array<float> value) {
-            const BatchArrays batch = batch_arrays(x, neighbors, node_graph, node_ptr);
-            const TargetArrays targets{writable(legal), writable(policy), writable(value)};
-            self.run([&](auto& replay, auto&) { replay.write(batch, targets); });
-          },
-          "x"_a.noconvert(), "neighbors"_a.noconvert(), "node_graph"_a.noconvert(),
-          "node_ptr"_a.noconvert(), "legal"_a.noconvert(), "policy"_a.noconvert(),
-          "value"_a.noconvert());
-}
-
 }  // namespace
 
 void bind_pools(py::module_& m) {
   bind_options(m);
   bind_search_pool(m);
   bind_selfplay_pool(m);
-  bind_replay(m);
 }
 
 }  // namespace hexzero

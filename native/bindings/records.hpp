@@ -26,7 +26,7 @@ inline py::dict pack_records(const std::vector<GameRecord>& records) {
                   "numbers"_a = to_array(numbers), "lengths"_a = to_array(lengths),
                   "moves"_a = joined(&GameRecord::moves), "values"_a = joined(&GameRecord::values),
                   "policy_sizes"_a = joined(&GameRecord::policy_sizes),
-                  "policy_actions"_a = joined(&GameRecord::policy_actions),
+                  "policy_moves"_a = joined(&GameRecord::policy_moves),
                   "policy_weights"_a = joined(&GameRecord::policy_weights));
 }
 
@@ -34,12 +34,14 @@ inline py::dict pack_records(const std::vector<GameRecord>& records) {
 template <class T>
 class Column {
  public:
-  Column(const py::dict& arrays, const char* name) {
+  explicit Column(Array<T> array) : array_(std::move(array)), left_(readable(array_)) {}
+  Column(const py::dict& arrays, const char* name) : Column(find(arrays, name)) {}
+
+  static Array<T> find(const py::dict& arrays, const char* name) {
     if (!arrays.contains(name) || !py::isinstance<Array<T>>(arrays[name])) {
       throw std::invalid_argument(std::string("the games lack a valid '") + name + "' array");
     }
-    array_ = arrays[name].cast<Array<T>>();
-    left_ = readable(array_);
+    return arrays[name].cast<Array<T>>();
   }
 
   bool empty() const { return left_.empty(); }
@@ -56,10 +58,20 @@ class Column {
   std::span<const T> left_;
 };
 
+// Version 1 of the replay format gave a policy's moves as indices into an encoder's actions.
+inline bool has_indexed_policies(const py::dict& arrays) {
+  return arrays.contains("policy_actions") && !arrays.contains("policy_moves");
+}
+
+inline Array<int64_t> policy_moves(const py::dict& arrays) {
+  if (!has_indexed_policies(arrays)) return Column<int64_t>::find(arrays, "policy_moves");
+  return Column<int32_t>::find(arrays, "policy_actions").cast<Array<int64_t>>();
+}
+
 inline std::vector<GameRecord> unpack_records(const py::dict& arrays) {
   Column<int32_t> rules(arrays, "rules"), winners(arrays, "winners"), lengths(arrays, "lengths"),
-      sizes(arrays, "policy_sizes"), actions(arrays, "policy_actions");
-  Column<int64_t> numbers(arrays, "numbers"), moves(arrays, "moves");
+      sizes(arrays, "policy_sizes");
+  Column<int64_t> numbers(arrays, "numbers"), moves(arrays, "moves"), actions(policy_moves(arrays));
   Column<float> values(arrays, "values"), weights(arrays, "policy_weights");
   std::vector<GameRecord> records;
   while (!lengths.empty()) {
@@ -74,7 +86,7 @@ inline std::vector<GameRecord> unpack_records(const py::dict& arrays) {
     int64_t entries = 0;
     for (int32_t size : record.policy_sizes)
       entries += require_range("a policy size", size, 0, INT32_MAX);
-    record.policy_actions = actions.take(entries);
+    record.policy_moves = actions.take(entries);
     record.policy_weights = weights.take(entries);
   }
   require(moves.empty() && actions.empty(), "the games' arrays disagree in length");

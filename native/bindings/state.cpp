@@ -120,7 +120,7 @@ py::dict encode(const G& game, const std::string& name, int symmetry) {
   if (encoder.format.compact) x = to_array(graph.levels);
   return py::dict(py::arg("x") = x.reshape({graph.nodes, encoder.format.features}),
                   py::arg("neighbors") = to_array(graph.neighbors).reshape({graph.nodes, kDegree}),
-                  py::arg("stone_nodes") = to_array(stone_nodes(game, name)),
+                  py::arg("stone_nodes") = to_array(encoder.stone_nodes(game)),
                   py::arg("moves") = to_python(game, graph.actions),
                   py::arg("move_nodes") = to_array(graph.action_node));
 }

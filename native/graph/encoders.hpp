@@ -3,7 +3,7 @@
 
 #include "games/hex.hpp"
 #include "games/hexo.hpp"
-#include "graph/graph.hpp"
+#include "graph/targets.hpp"
 
 namespace hexzero {
 
@@ -15,29 +15,34 @@ inline std::array<float, kPlainFeatures> plain_row(int owner, int mover, int sto
           0.5f * static_cast<float>(stones_left)};
 }
 
+template <Game G>
+Declaration declare_plain(const G&) {
+  return {1,
+          {"first_players_stone", "second_players_stone", "empty", "first_player_to_move",
+           "stones_left", "q", "r", "near_a_stone"}};
+}
+
+std::span<const Target<Hex>> hex_targets();
+
 Encoder<Hex> plain_encoder(const Hex& game);
 Encoder<Hex> tactical_encoder(const Hex& game);
 Encoder<Hexo> plain_encoder(const Hexo& game);
 Encoder<Hexo> tactical_encoder(const Hexo& game);
 
-// The node of each of game.stones(). Stones come first, except in Hex's tactical graph.
+// Every game has these two. A game with more has an overload of its own.
 template <Game G>
-std::vector<int32_t> stone_nodes(const G& game, const std::string& encoder) {
-  std::vector<int32_t> nodes;
-  for (const Stone& stone : game.stones()) {
-    nodes.push_back(static_cast<int32_t>(nodes.size()));
-    if constexpr (std::same_as<G, Hex>) {
-      if (encoder == "tactical") nodes.back() = game.layout().index(stone.cell);
-    }
-  }
-  return nodes;
+std::vector<Encoder<G>> encoders_of(const G& game) {
+  return {plain_encoder(game), tactical_encoder(game)};
 }
 
 template <Game G>
 Encoder<G> find_encoder(const G& game, const std::string& name) {
-  if (name == "plain") return plain_encoder(game);
-  if (name == "tactical") return tactical_encoder(game);
-  throw std::invalid_argument("unknown encoder '" + name + "': choose plain or tactical");
+  std::string known;
+  for (const Encoder<G>& encoder : encoders_of(game)) {
+    if (name == encoder.name) return encoder;
+    known += (known.empty() ? "" : " or ") + std::string(encoder.name);
+  }
+  throw std::invalid_argument("unknown encoder '" + name + "': choose " + known);
 }
 
 }  // namespace hexzero

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -16,6 +17,12 @@ struct Graph {
   std::vector<int32_t> neighbors;    // [nodes, 6], -1 for none
   std::vector<Move> actions;         // the legal moves that the graph offers, sorted
   std::vector<int32_t> action_node;  // the node whose logit stands for each action
+
+  // -1 for a move that the graph does not offer.
+  int32_t node_of(Move move) const {
+    const auto found = std::ranges::lower_bound(actions, move);
+    return found != actions.end() && *found == move ? action_node[found - actions.begin()] : -1;
+  }
 };
 
 // A compact feature is one byte, and the network reads it divided by this.
@@ -27,12 +34,53 @@ struct Format {
   int symmetries;
 };
 
+// What an encoder's graphs hold. Under one name and version, none of it ever changes.
+struct Declaration {
+  int version;
+  std::vector<std::string> features;  // the columns of x
+  // The columns of `neighbors`. Column d + 3 leads back along column d.
+  std::array<const char*, kDegree> taps{"east", "south_east", "south_west",
+                                        "west", "north_west", "north_east"};
+};
+
+// A position of a recorded game, with what followed.
+template <Game G>
+struct Hindsight {
+  const G& game;
+  const Graph& graph;
+  std::span<const int32_t> stone_nodes;  // the node of each of game.stones()
+  std::span<const Move> later;           // the game's moves from here on
+  int winner;
+};
+
+// Something that a head may learn to predict, beside the policy and the value.
+template <Game G>
+struct Target {
+  const char* name;
+  bool by_node;  // else one number for the graph
+  // `out` starts as NaN, which stands for unknown.
+  void (*fill)(const Hindsight<G>& from, std::span<float> out);
+};
+
 // A symmetry reorders the neighbour columns and the features that have a direction. Nodes and
 // actions keep their order, so policy targets need no mapping.
 template <Game G>
 struct Encoder {
   Format format;
   void (*encode)(const G& game, int symmetry, Graph& out);
+  const char* name = "";
+  Declaration (*declare)(const G& game) = nullptr;
+  std::span<const Target<G>> targets{};
+  // Where it is missing, the stones are the first nodes.
+  int32_t (*stone_node)(const G& game, Cell cell) = nullptr;
+
+  std::vector<int32_t> stone_nodes(const G& game) const {
+    std::vector<int32_t> nodes;
+    for (const Stone& stone : game.stones()) {
+      nodes.push_back(stone_node ? stone_node(game, stone.cell) : static_cast<int>(nodes.size()));
+    }
+    return nodes;
+  }
 };
 
 // No graph, only one node for each legal move: for evaluation functions that read states.

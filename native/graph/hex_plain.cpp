@@ -67,9 +67,13 @@ void encode_plain(const Hex& game, int symmetry, Graph& out) {
 }  // namespace
 
 Encoder<Hex> plain_encoder(const Hex&) {
-  return {{kPlainFeatures, false, 2}, [](const Hex& game, int symmetry, Graph& out) {
+  return {{kPlainFeatures, false, 2},
+          [](const Hex& game, int symmetry, Graph& out) {
             with_words(game.layout().cells, [&]<int W>() { encode_plain<W>(game, symmetry, out); });
-          }};
+          },
+          "plain",
+          declare_plain<Hex>,
+          hex_targets()};
 }
 
 }  // namespace hexzero

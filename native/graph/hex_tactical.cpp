@@ -156,10 +156,34 @@ void encode_tactical(const Hex& game, int symmetry, Graph& out) {
   if (game.can_swap()) out.action_node.back() = game.held(0).first();
 }
 
+Declaration declare_tactical(const Hex& game) {
+  std::vector<std::string> names;
+  const auto add_block = [&](const std::string& area, std::initializer_list<const char*> status) {
+    for (const char* side : {"own_", "other_"}) {
+      for (const char* measure : {"path_", "bridged_", "two_distance_"}) {
+        for (const char* what : {"near_start", "near_end", "near_best", "best_is_short"})
+          names.push_back(area + side + measure + what);
+      }
+    }
+    for (const char* border : {"near_top", "near_bottom", "near_left", "near_right"})
+      names.push_back(area + border);
+    names.insert(names.end(), status.begin(), status.end());
+  };
+  add_block("", {"own_stone", "other_stone", "empty", "can_swap"});
+  if (game.layout().quadrants)
+    add_block("quadrant_", {"own_quadrant", "other_quadrant", "own_points", "other_points"});
+  return {1, names};
+}
+
 }  // namespace
 
 Encoder<Hex> tactical_encoder(const Hex& game) {
-  return {{game.layout().quadrants ? 2 * kBlock : kBlock, true, 2}, encode_tactical};
+  return {{game.layout().quadrants ? 2 * kBlock : kBlock, true, 2},
+          encode_tactical,
+          "tactical",
+          declare_tactical,
+          hex_targets(),
+          [](const Hex& board, Cell cell) { return board.layout().index(cell); }};
 }
 
 }  // namespace hexzero

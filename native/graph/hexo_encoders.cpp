@@ -224,12 +224,35 @@ void encode_tactical(const Hexo& game, int view, Graph& out) {
   }
 }
 
+Declaration declare_tactical(const Hexo&) {
+  std::vector<std::string> names;
+  for (const std::string side : {"own_", "other_"}) {
+    for (const char* axis : {"east", "south_east", "south_west"}) {
+      for (const char* lack : {"_lack_2", "_lack_3", "_lack_4", "_lack_5"})
+        names.push_back(side + axis + lack);
+    }
+  }
+  names.insert(names.end(), {"own_stone", "other_stone", "empty", "last_stone", "near_move_limit",
+                             "own_any_lack_3", "other_any_lack_3", "other_threatens"});
+  return {1, names};
+}
+
 }  // namespace
 
-Encoder<Hexo> plain_encoder(const Hexo&) { return {{kPlainFeatures, false, kViews}, encode_plain}; }
+Encoder<Hexo> plain_encoder(const Hexo&) {
+  return {{kPlainFeatures, false, kViews},
+          encode_plain,
+          "plain",
+          declare_plain<Hexo>,
+          kCommonTargets<Hexo>};
+}
 
 Encoder<Hexo> tactical_encoder(const Hexo&) {
-  return {{kTacticalFeatures, true, kViews}, encode_tactical};
+  return {{kTacticalFeatures, true, kViews},
+          encode_tactical,
+          "tactical",
+          declare_tactical,
+          kCommonTargets<Hexo>};
 }
 
 }  // namespace hexzero

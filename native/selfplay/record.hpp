@@ -13,7 +13,7 @@ struct GameRecord {
   // For the position before each move. Those with no policy entries are not trained on.
   std::vector<float> values;  // for that position's mover
   std::vector<int32_t> policy_sizes;
-  std::vector<int32_t> policy_actions;  // indices into the encoder's actions
+  std::vector<Move> policy_moves;
   std::vector<float> policy_weights;
 };
 

@@ -144,19 +144,13 @@ class SelfPlayPool : public LeafPool<G> {
     play(slot, move, result.expected, strays, entries);
   }
 
-  // Tactics may have narrowed the moves, but the target is over all that the encoder offers.
   int store_policy(Slot& slot, const Search<G>& search) {
     const SearchResult& result = search.result();
-    search.encoder().encode(*slot.game, 0, slot.graph);
-    const std::vector<Move>& actions = slot.graph.actions;
     const float least = kLeastWeight * *std::ranges::max_element(result.policy);
     int entries = 0;
-    auto action = actions.begin();
     for (size_t k = 0; k < result.moves.size(); ++k) {
       if (result.policy[k] < least) continue;
-      action = std::lower_bound(action, actions.end(), result.moves[k]);
-      if (action == actions.end() || *action != result.moves[k]) continue;
-      slot.record.policy_actions.push_back(static_cast<int32_t>(action - actions.begin()));
+      slot.record.policy_moves.push_back(result.moves[k]);
       slot.record.policy_weights.push_back(result.policy[k]);
       ++entries;
     }

@@ -40,18 +40,19 @@ def play(
     return pool.take_finished()
 
 
+def move_of(start, code):
+    if size := start.options.get("size"):
+        return "swap" if code == size * size else ref.name(code % size, code // size)
+    return (code + 2**31) >> 32, (code + 2**31) % 2**32 - 2**31
+
+
 def states_of(key, games):
     """Each game's positions, with the slice of the arrays that is its own."""
     end = 0
     for length in games["lengths"]:
         states, span = [ref.variant(key)], slice(end, end := end + length)
-        size = states[0].options.get("size")
         for code in games["moves"][span].tolist():
-            if size:
-                move = "swap" if code == size * size else ref.name(code % size, code // size)
-            else:
-                move = (code + 2**31) >> 32, (code + 2**31) % 2**32 - 2**31
-            states.append(ref.played(states[-1], [move]))
+            states.append(ref.played(states[-1], [move_of(states[0], code)]))
         yield states, span
 
 
@@ -103,9 +104,11 @@ def test_samples_are_recorded_positions_under_every_symmetry(key):
         for symmetry in range(start.encoder_format("tactical")[2]):
             graph = states[ply].encode("tactical", symmetry)
             policy = np.zeros(len(graph["x"]))
-            policy[graph["move_nodes"][games["policy_actions"][entries]]] = games["policy_weights"][
-                entries
-            ]
+            node = dict(zip(graph["moves"], graph["move_nodes"], strict=True))
+            for code, weight in zip(
+                games["policy_moves"][entries], games["policy_weights"][entries], strict=True
+            ):
+                policy[node[move_of(start, int(code))]] = weight
             identity = graph["x"].tobytes(), graph["neighbors"].tobytes()
             expected[identity] = (
                 sorted(graph["move_nodes"]),
