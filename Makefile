@@ -14,17 +14,19 @@ train: setup
 test: .venv/dev-installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-lint: .venv/dev-installed
+lint: .venv/dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
+	npm run --silent lint
 
-format: .venv/dev-installed
+format: .venv/dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 	$(BIN)/clang-format -i $(NATIVE)
+	npm run --silent format
 
 # The core's tests under AddressSanitizer and UBSan. Linux and GCC only. Python itself leaks at exit.
 sanitize: .venv/dev-installed
@@ -50,3 +52,6 @@ $(BIN)/python:
 .venv/dev-installed: .venv/installed
 	$(INSTALL) --no-build-isolation --editable '.[dev]'
 	touch $@
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund
