@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from hexzero._core import State
-from hexzero.games import Move, cell_name, coordinates
+from hexzero.games import Move, cell_name, coordinates, traits
+from hexzero.traits import RED_AND_BLUE, Board
 
 Point = tuple[float, float]
 
-SIDE_COLOURS = ("#d1495b", "#2f7fc1")
-CELL_COLOUR, LINE_COLOUR, HEAT_COLOUR = "#f1ead9", "#b5ab92", "#1b9e4b"
+SIDE_COLOURS = RED_AND_BLUE  # a game's own are `traits(state).colours`
+CELL_COLOUR, LINE_COLOUR, HEAT_COLOUR = "#e3d3ab", "#a89c7e", "#1b9e4b"
+OUTLINE_COLOUR = "#444"  # of stones and edges, so that white ones show
 
 # Cells are one unit apart, with a corner at the top. y grows downwards.
 RADIUS = 1 / math.sqrt(3)
@@ -33,7 +35,7 @@ def corners(at: Point) -> list[Point]:
 @dataclass
 class Scene:
     cells: dict[Move, Point]
-    # Lines with the player whose edge each is, or None for the border of a quadrant.
+    # Lines with the player whose edge each is, or None for a border that is nobody's.
     borders: list[tuple[Point, Point, int | None]] = field(default_factory=list)
     labels: list[tuple[Point, str]] = field(default_factory=list)
 
@@ -43,9 +45,8 @@ class Scene:
         return min(xs) - 0.8, min(ys) - 0.8, max(xs) + 0.8, max(ys) + 0.8
 
 
-def _board_scene(state: State) -> Scene:
-    size = state.options["size"]
-    half = size // 2 if state.game == "quadhex" else size
+def _board_scene(board: Board) -> Scene:
+    size = board.size
     scene = Scene({cell_name(x, y): centre(x, y) for y in range(size) for x in range(size)})
     for cell, at in scene.cells.items():
         x, y = coordinates(cell)
@@ -53,12 +54,14 @@ def _board_scene(state: State) -> Scene:
         for k, (dx, dy) in enumerate(_DIRECTIONS):
             off_end, off_side = not 0 <= y + dy < size, not 0 <= x + dx < size
             a, b = points[k], points[k + 1]
-            if off_end and off_side:  # the two obtuse corners belong to both players
+            if (off_end or off_side) and not board.edges:
+                scene.borders.append((a, b, None))
+            elif off_end and off_side:  # the two obtuse corners belong to both players
                 middle = (a[0] + b[0]) / 2, (a[1] + b[1]) / 2
                 scene.borders += [(a, middle, 0), (middle, b, 1)]
             elif off_end or off_side:
                 scene.borders.append((a, b, int(off_side)))
-            elif k < 3 and ((x + dx) // half, (y + dy) // half) != (x // half, y // half):
+            elif k < 3 and board.region_of(cell_name(x + dx, y + dy)) != board.region_of(cell):
                 scene.borders.append((a, b, None))
     scene.borders.sort(key=lambda border: border[2] is not None)
     for i in range(size):
@@ -67,10 +70,10 @@ def _board_scene(state: State) -> Scene:
 
 
 def scene_of(state: State, reach: int = 3) -> Scene:
-    """The whole board, or for HeXO the cells within `reach` of a stone."""
-    if "size" in state.options:
-        return _board_scene(state)
-    reach = min(reach, state.options["placement_radius"])
+    """The whole board, or if there is none the cells within `reach` of a stone."""
+    if board := traits(state).board:
+        return _board_scene(board)
+    reach = min(reach, traits(state).reach)
     span = range(-reach, reach + 1)
     ball = [(dq, dr) for dq in span for dr in span if abs(dq + dr) <= reach]
     cells = {(q + dq, r + dr) for q, r in map(coordinates, state.stones()) for dq, dr in ball}
@@ -85,7 +88,7 @@ def heat_shares(heat: Mapping[Move, float] | None) -> dict[Move, float]:
 
 def to_svg(state: State, heat: Mapping[Move, float] | None = None) -> str:
     scene, stones, shares = scene_of(state), state.stones(), heat_shares(heat)
-    winning = set(state.winning_stones())
+    winning, colours = set(state.winning_stones()), traits(state).colours
     left, top, right, bottom = scene.bounds()
     parts = []
     for cell, at in scene.cells.items():
@@ -94,11 +97,14 @@ def to_svg(state: State, heat: Mapping[Move, float] | None = None) -> str:
         if cell in shares:
             parts.append(f'{shape} fill="{HEAT_COLOUR}" opacity="{shares[cell]:.2f}"/>')
         if cell in stones:
-            ring = ' stroke="gold" stroke-width=".1"' * (cell in winning)
-            fill = SIDE_COLOURS[stones[cell]]
-            parts.append(f'<circle cx="{at[0]:.2f}" cy="{at[1]:.2f}" r=".4" fill="{fill}"{ring}/>')
-    for a, b, side in scene.borders:
-        colour, width = ("#444", 0.06) if side is None else (SIDE_COLOURS[side], 0.14)
+            ring, width = ("gold", 0.1) if cell in winning else (OUTLINE_COLOUR, 0.03)
+            parts.append(
+                f'<circle cx="{at[0]:.2f}" cy="{at[1]:.2f}" r=".4" fill="{colours[stones[cell]]}" '
+                f'stroke="{ring}" stroke-width="{width}"/>'
+            )
+    lines = [(a, b, OUTLINE_COLOUR, 0.06 if s is None else 0.18) for a, b, s in scene.borders]
+    lines += [(a, b, colours[side], 0.13) for a, b, side in scene.borders if side is not None]
+    for a, b, colour, width in lines:
         parts.append(
             f'<path d="M{a[0]:.2f} {a[1]:.2f}L{b[0]:.2f} {b[1]:.2f}" stroke="{colour}" '
             f'stroke-width="{width}" stroke-linecap="round"/>'

@@ -13,7 +13,7 @@ from matplotlib.patches import Circle
 from hexzero import drawing
 from hexzero._core import State
 from hexzero.errors import InputError
-from hexzero.games import Move
+from hexzero.games import Move, traits
 from hexzero.storage import write_atomically
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
@@ -28,21 +28,22 @@ def draw_board(axes: Axes, state: State, policy: Mapping[Move, float] | None = N
     axes.add_collection(
         PolyCollection(shapes, facecolors=tints, edgecolors=drawing.LINE_COLOUR, linewidths=0.5)
     )
-    stones = state.stones()
+    stones, colours = state.stones(), traits(state).colours
     axes.add_collection(
         PatchCollection(
             [Circle(scene.cells[cell], 0.4) for cell in stones],
-            facecolors=[drawing.SIDE_COLOURS[side] for side in stones.values()],
+            facecolors=[colours[side] for side in stones.values()],
+            edgecolors=drawing.OUTLINE_COLOUR,
+            linewidths=0.5,
         )
     )
-    axes.add_collection(
-        LineCollection(
-            [(a, b) for a, b, _ in scene.borders],
-            colors=["#444" if s is None else drawing.SIDE_COLOURS[s] for *_, s in scene.borders],
-            linewidths=[1.2 if s is None else 3 for *_, s in scene.borders],
-            capstyle="round",
+    lines = [((a, b), drawing.OUTLINE_COLOUR, 1.2 if s is None else 4) for a, b, s in scene.borders]
+    lines += [((a, b), colours[side], 3) for a, b, side in scene.borders if side is not None]
+    if lines:
+        ends, shades, widths = zip(*lines, strict=True)
+        axes.add_collection(
+            LineCollection(ends, colors=shades, linewidths=widths, capstyle="round")
         )
-    )
     for at, text in scene.labels:
         axes.text(*at, text, ha="center", va="center", fontsize=7, color="#777")
     for move, share in sorted((policy or {}).items(), key=lambda item: -item[1])[:5]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from hexzero._core import State
 from hexzero.errors import InputError
-from hexzero.games import GAMES, Move, mover
+from hexzero.games import GAMES, Move, mover, traits
 from hexzero.records.record import Record
 
 
@@ -71,12 +71,13 @@ class GameController:
 
 
 def position_status(state: State) -> str:
-    sides = GAMES[state.game].sides
+    sides, game = GAMES[state.game].sides, traits(state)
     score = ""
-    if state.game == "quadhex":
+    if game.board and game.board.regions:
         points = [state.goal_owners().count(side) for side in (0, 1)]
         score = f" ({sides[0]} {points[0]}, {sides[1]} {points[1]})"
     if state.to_move is None:
         return "Drawn" if state.winner is None else f"{sides[state.winner]} wins{score}"
-    stones = f", stone {3 - state.stones_left} of 2" if state.game == "hexo" else ""
+    turn = game.stones_a_turn
+    stones = f", stone {turn + 1 - state.stones_left} of {turn}" * (turn > 1)
     return f"{sides[state.to_move]} to move{stones}{score}"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hexzero._core import State
 from hexzero.errors import InputError
+from hexzero.games import traits
 from hexzero.records import htttx, sgf_syntax
 from hexzero.records.record import MAX_BYTES, Record
 from hexzero.records.sgf import format_sgf, parse_sgf
@@ -54,7 +55,7 @@ def read_game(path: str | Path) -> State:
 
 
 def record_suffix(record: Record) -> str:
-    return ".sgf" if "size" in record.start.options else ".htttx"
+    return f".{traits(record.start).notation}"
 
 
 def format_record(record: Record, details: bool = False) -> str:
