@@ -3,7 +3,7 @@
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,16 +51,26 @@ def _checksum(header: str, arrays: Mapping[str, NDArray[Any]]) -> str:
     return f"{total:08x}"
 
 
+def text_checksum(text: str) -> str:
+    return _checksum(text, {})
+
+
+def _layout_checksum(arrays: Mapping[str, NDArray[Any]]) -> str:
+    return text_checksum(
+        json.dumps([(n, a.dtype.name, a.shape) for n, a in sorted(arrays.items())])
+    )
+
+
 @dataclass(frozen=True)
 class Format:
-    """One kind of file: safetensors whose metadata has its name, version, header and checksum."""
+    """One kind of file: safetensors whose metadata has its name, version, header and checksums."""
 
     name: str
     version: int
 
     def check(self, path: Path, name: object, version: object) -> None:
         if name != f"hexzero.{self.name}":
-            raise InputError(f"{path} is not a hexzero {self.name} file")
+            raise DamagedFileError(f"{path} is damaged, or is not a hexzero {self.name} file")
         if not (str(version).isdecimal() and len(str(version)) < 10 and int(str(version)) > 0):
             raise DamagedFileError(f"{path} has no valid format version")
         if int(str(version)) > self.version:
@@ -69,11 +79,25 @@ class Format:
                 f"this one reads up to version {self.version}"
             )
 
+    def check_digits(self, path: Path, claimed: object, written_as: Callable[[int], bool]) -> None:
+        """Tells a damaged digit from another version, by a checksum that fits a known one."""
+        for known in range(1, self.version + 1):
+            one_slip = str(known) != str(claimed) and len(str(known)) == len(str(claimed))
+            if one_slip and written_as(known):
+                raise DamagedFileError(
+                    f"{path} is damaged: it was written as version {known}, and says {claimed}"
+                )
+
+    def _stamp(self, version: int) -> str:
+        return text_checksum(f"hexzero.{self.name} {version}")
+
     def write(self, path: Path, header: Mapping[str, Any], arrays: Arrays) -> None:
         text = json.dumps(header, allow_nan=False)
         metadata = {
             "format": f"hexzero.{self.name}",
             "format_version": str(self.version),
+            "format_crc32": self._stamp(self.version),
+            "layout_crc32": _layout_checksum(arrays),
             "header": text,
             "crc32": _checksum(text, arrays),
         }
@@ -81,23 +105,31 @@ class Format:
         write_atomically(path, safetensors.numpy.save(contiguous, metadata))
 
     def read(self, path: Path) -> tuple[dict[str, Any], Arrays]:
+        return self.read_versioned(path)[1:]
+
+    def read_versioned(self, path: Path) -> tuple[int, dict[str, Any], Arrays]:
         """safetensors checks every claimed size against the file's before it allocates."""
         if not path.is_file():
             raise InputError(f"there is no {self.name} file at {path}")
         try:
             with safetensors.safe_open(path, "numpy") as file:
                 metadata = file.metadata() or {}
-                self.check(path, metadata.get("format"), metadata.get("format_version"))
+                version = metadata.get("format_version")
+                # Only version 1 was ever written without this checksum, or the layout's.
+                stamp = metadata.get("format_crc32", self._stamp(1))
+                self.check_digits(path, version, lambda known: stamp == self._stamp(known))
+                self.check(path, metadata.get("format"), version)
                 names = file.keys()
                 arrays = {name: file.get_tensor(name) for name in names}
         except (safetensors.SafetensorError, TypeError) as error:
             raise DamagedFileError(
                 f"{path} is truncated, damaged or not a {self.name} file ({error})"
             ) from None
-        text = metadata.get("header", "")
-        if _checksum(text, arrays) != metadata.get("crc32"):
+        text, layout = metadata.get("header", ""), _layout_checksum(arrays)
+        expected = metadata.get("crc32"), metadata.get("layout_crc32", layout)
+        if (_checksum(text, arrays), layout) != expected:
             raise DamagedFileError(f"{path} is damaged: its checksum does not match")
         try:
-            return dict(json.loads(text)), arrays
+            return int(str(version)), dict(json.loads(text)), arrays
         except (ValueError, TypeError, RecursionError):
             raise DamagedFileError(f"{path} is damaged: its header is not a JSON object") from None
