@@ -2,13 +2,16 @@
 
 import dataclasses
 import logging
+import math
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
 from hexzero.errors import RunError
 from hexzero.selfplay.games import position_count
+from hexzero.selfplay.watchdog import Watchdog
 from hexzero.selfplay.worker import Harvest, Order
 
 log = logging.getLogger(__name__)
@@ -16,6 +19,10 @@ log = logging.getLogger(__name__)
 
 class WorkerLost(Exception):
     """The worker's process or machine is gone, and its unfinished games with it."""
+
+
+class SelfPlayError(RunError):
+    """The workers cannot go on. The learner is not affected."""
 
 
 class Remote(Protocol):
@@ -29,27 +36,43 @@ class Remote(Protocol):
         """Also makes a blocked call raise."""
 
 
+Spawn = Callable[[int], Remote]  # takes the new worker's stream
+
+
 class Fleet:
     """One thread for each worker asks it for games, one order at a time.
 
     An order is never sent twice and a replacement worker gets a new stream, so no game can arrive
     twice. Orders stop while the positions handed over reach the learner's allowance.
+
+    A worker that is silent for `patience` seconds is ended and replaced. It has `start_patience`
+    to start and for its first order, which may compile kernels. Both double for its successor, in
+    case the work is just slow.
     """
 
     MAX_FAILED_STARTS = 5
 
     def __init__(
-        self, count: int, spawn: Callable[[int], Remote], order: Order, first_stream: int
+        self,
+        count: int,
+        spawn: Spawn | Sequence[Spawn],
+        order: Order,
+        first_stream: int,
+        patience: float = math.inf,
+        start_patience: float = math.inf,
     ) -> None:
         self.next_stream = first_stream
         self.replaced = 0
-        self._spawn, self._order = spawn, order
+        self._spawns = [spawn] * count if callable(spawn) else spawn  # one for each slot
+        self._order = order
         self._allowance = 0.0
         self._queued = 0
         self._closed = False
         self._changed = threading.Condition()
         self._arrivals: queue.SimpleQueue[tuple[int, Harvest] | Exception] = queue.SimpleQueue()
         self._remotes: dict[int, Remote] = {}
+        self._patience, self._start_patience = patience, start_patience
+        self._watchdog = Watchdog(tick=min(0.5, patience / 4))
         self._threads = [
             threading.Thread(target=self._tend, args=(slot,), daemon=True) for slot in range(count)
         ]
@@ -72,7 +95,7 @@ class Fleet:
             except queue.Empty:
                 return arrived
             if isinstance(item, Exception):
-                raise RunError(f"self-play failed: {item}") from item
+                raise SelfPlayError(f"self-play failed: {item}") from item
             arrived.append(item)
             count = position_count(item[1].games)
             with self._changed:
@@ -88,19 +111,23 @@ class Fleet:
             remote.kill()
         for thread in self._threads:
             thread.join(timeout=5)
+        self._watchdog.close()
 
     def _tend(self, slot: int) -> None:
         failures = 0
         try:
             while remote := self._replace(slot):
+                limit, held = self._start_patience * 2**failures, None
+                patience = self._patience * 2**failures
                 try:
-                    remote.wait_until_ready()
-                    held = None
+                    with self._watched(remote, limit):
+                        remote.wait_until_ready()
                     while order := self._next_order():
                         if order.step == held:
                             order = dataclasses.replace(order, weights=None)
-                        harvest = remote.play(order)
-                        held, failures = order.step, 0
+                        with self._watched(remote, limit):
+                            harvest = remote.play(order)
+                        limit, held, failures = patience, order.step, 0
                         with self._changed:
                             self._queued += position_count(harvest.games)
                         self._arrivals.put((slot, harvest))
@@ -116,12 +143,23 @@ class Fleet:
         except Exception as error:
             self._arrivals.put(error)
 
+    @contextmanager
+    def _watched(self, remote: Remote, seconds: float) -> Iterator[None]:
+        with self._watchdog.limit(seconds, remote.kill) as alarm:
+            try:
+                yield
+            except WorkerLost:
+                if not alarm.rang:
+                    raise
+        if alarm.rang:
+            raise WorkerLost(f"it hung: silent for {seconds:g} s; see selfplay.max_silence")
+
     def _replace(self, slot: int) -> Remote | None:
         with self._changed:
             if self._closed:
                 return None
             self.next_stream += 1
-            self._remotes[slot] = self._spawn(self.next_stream - 1)
+            self._remotes[slot] = self._spawns[slot](self.next_stream - 1)
             return self._remotes[slot]
 
     def _next_order(self) -> Order | None:

@@ -1,8 +1,10 @@
 """Finished games as the flat arrays that the core reads and writes. docs/formats.md lists them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hexzero.storage import Arrays
 
@@ -14,6 +16,21 @@ def game_count(games: Arrays) -> int:
 def position_count(games: Arrays) -> int:
     """The positions that have training targets."""
     return int(np.count_nonzero(games["policy_sizes"]))
+
+
+def select_games(games: Arrays, keep: NDArray[np.bool_]) -> Arrays:
+    """`keep` has an entry for each game."""
+    by_move = np.repeat(keep, games["lengths"])
+    by_entry = np.repeat(by_move, games["policy_sizes"])
+
+    def kept(name: str, array: NDArray[Any]) -> NDArray[Any]:
+        if name in ("moves", "values", "policy_sizes"):
+            return array[by_move]
+        if name.startswith("policy_"):
+            return array[by_entry]
+        return array[np.repeat(keep, len(array) // max(1, len(keep)))]
+
+    return {name: kept(name, array) for name, array in games.items()}
 
 
 def join_games(parts: Sequence[Arrays]) -> Arrays:

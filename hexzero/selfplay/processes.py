@@ -73,7 +73,8 @@ def _exit_with(parent: int) -> None:
 
 def _serve(parent: int) -> None:
     # A scheduler signals every process of a job. The trainer saves, and then ends this one.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2):
+        signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # stray prints must not reach the pipe
