@@ -36,6 +36,7 @@ class _Display:
         config, counters, terminal = self._config, status.counters, self._live.console.is_terminal
         if self._shown is None:
             print(f"Training on {describe(config.game.start())} in {status.run_dir}")
+            print(f"Device: {status.device}")
             print(f"Curves: tensorboard --logdir {shlex.quote(str(status.run_dir))}", flush=True)
         elif time.monotonic() - self._shown < (0.5 if terminal else 15) and (
             status.activity == "training" or not terminal

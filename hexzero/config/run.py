@@ -14,6 +14,7 @@ from hexzero.config.base import (
     Simulations,
     Threads,
 )
+from hexzero.config.device import DEVICE_PATTERN, FastPath
 from hexzero.config.learner import LearnerConfig, ReplayConfig
 from hexzero.config.network import GameConfig, ModelConfig
 from hexzero.config.search import SearchConfig
@@ -33,7 +34,8 @@ class SelfPlayConfig(Settings):
     resign_value: Share = 0.95
     play_out_rate: Share = 0.2
     max_lead: Count = 200
-    max_staleness: Count = 1000
+    max_staleness: Count = 5000
+    max_silence: Positive = 20.0
     address: str | None = None
     gpus_per_worker: Share | None = None
 
@@ -63,7 +65,9 @@ class TrainConfig(Settings):
     resume: str | None = None
     init_from: str | None = None
     seed: int = Field(default=0, strict=True)
-    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    device: str = Field(default="auto", pattern=DEVICE_PATTERN)
+    probe: bool = True
+    without: list[FastPath] = []
     cores: Threads | None = None
     max_minutes: Positive | None = 5.0
     max_steps: Natural | None = None
@@ -78,6 +82,7 @@ class TrainConfig(Settings):
     curriculum: list[Stage] = []
     evaluation: EvaluationConfig = EvaluationConfig()
     saving: SavingConfig = SavingConfig()
+    callbacks: dict[str, dict[str, Any] | None] = {}
 
     def starts(self, step: int) -> list[dict[str, Any]]:
         """The changes to `game` that self-play draws from at a step."""
@@ -94,6 +99,9 @@ class TrainConfig(Settings):
                     self.game.start(**changes)
                 except InputError as error:
                     raise ValueError(f"curriculum: {error}") from None
+        for name, callback in self.callbacks.items():
+            if callback is not None and "." not in str(callback.get("_target_")):
+                raise ValueError(f"callbacks.{name} needs a _target_, such as my_module.MyCallback")
         if self.deterministic and (self.selfplay.backend != "local" or self.selfplay.workers):
             raise ValueError("deterministic=true runs in one process, with no selfplay.workers")
         if self.selfplay.backend == "ray" and self.selfplay.workers == 0:

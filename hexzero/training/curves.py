@@ -13,6 +13,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import summary as summaries
 
@@ -105,3 +106,7 @@ class Curves:
         """Indented, so that Markdown shows it as it is."""
         block = "".join(f"    {line}\n" for line in text.splitlines())
         self._write(step, summaries.text(tag, block).value)
+
+    def hyperparameters(self, step: int, values: Mapping[str, Any]) -> None:
+        """For the HParams tab, which takes its metrics from the curves."""
+        self._write(step, hparams_pb(dict(values)).value)

@@ -24,12 +24,16 @@ class Meters:
         self._means[tag][0] += total
         self._means[tag][1] += count
 
+    def add(self, numbers: Mapping[str, float], weight: float = 1) -> None:
+        for tag, value in numbers.items():
+            self._mean(tag, weight * value, weight)
+
     def step(self, metrics: Mapping[str, float], samples: int) -> None:
-        for tag, value in metrics.items():
-            self._mean(tag, value)
+        self.add(metrics)
         self._rates["throughput/samples_per_s"] += samples
 
-    def harvest(self, harvest: Harvest, slot: int | None, staleness: int) -> None:
+    def harvest(self, harvest: Harvest, slot: int | None, staleness: float) -> None:
+        """`staleness` is the mean over its games."""
         games, count = harvest.games, game_count(harvest.games)
         self._mean("games/length", int(games["lengths"].sum()), count)
         self._mean("games/first_player_wins", int((games["winners"] == 0).sum()), count)
@@ -38,7 +42,7 @@ class Meters:
         self._rates["throughput/positions_per_s"] += position_count(games)
         self._rates["throughput/evaluations_per_s"] += harvest.evaluations
         if slot is not None:
-            self._mean("workers/staleness", staleness)
+            self._mean("workers/staleness", staleness * count, count)
             if slot < WORKERS_SHOWN:
                 self._rates[f"workers/evaluations_per_s/{slot}"] += harvest.evaluations
 

@@ -1,4 +1,4 @@
-"""Measures the network while it trains, against fixed bots and its own past."""
+"""Measures the network while it trains, against a ladder of fixed opponents."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ from hexzero.plots import draw_board, render
 from hexzero.records.record import Record
 from hexzero.seeds import derive_seed
 from hexzero.storage import Arrays
+from hexzero.training.learner import prefixed, under
 
 ANCHOR = "heuristic"
 OUTCLASSED = 0.85  # a score that moves the ladder up a rung
@@ -32,6 +33,15 @@ class Report:
     best: bool
 
 
+@dataclass(frozen=True)
+class Frozen:
+    """A network of this run, with the search that it was rated with."""
+
+    name: str
+    simulations: int
+    weights: Arrays
+
+
 def score_curves(match: MatchResult, group: str) -> dict[str, float]:
     low, high = match.interval
     return {
@@ -42,7 +52,11 @@ def score_curves(match: MatchResult, group: str) -> dict[str, float]:
 
 
 class Monitor:
-    """Each measurement plays `heuristic`, the ladder's current rung and the last one measured."""
+    """Each measurement plays `heuristic`, the ladder's current rung and the last one measured.
+
+    Above the game's bots, the rungs are networks of this run, each frozen at the moment when it
+    outclassed the rung below. So the ladder has no top, and few links tie it to `heuristic`.
+    """
 
     def __init__(
         self, config: TrainConfig, spec: NetworkSpec, device: str, stop: Callable[[], bool]
@@ -50,7 +64,28 @@ class Monitor:
         self._config, self._spec, self._device, self._stop = config, spec, device, stop
         self._start = spec.game.start()
         self.matchups: list[Matchup] = []
-        self.rival: Arrays = {}
+        self._frozen: dict[str, Frozen] = {}  # the "rival", measured last, and the "rung"
+
+    @property
+    def rival(self) -> Arrays:
+        return self._frozen["rival"].weights if self._frozen else {}
+
+    def header(self) -> dict[str, Any]:
+        frozen = {role: (f.name, f.simulations) for role, f in self._frozen.items()}
+        return {"matchups": self.matchups, "frozen": frozen}
+
+    def arrays(self) -> Arrays:
+        parts = (prefixed(role, frozen.weights) for role, frozen in self._frozen.items())
+        return {name: array for part in parts for name, array in part.items()}
+
+    def restore(self, header: dict[str, Any], arrays: Arrays) -> None:
+        self.matchups = [(a, b, pairs) for a, b, pairs in header["matchups"]]
+        simulations = header["config"]["evaluation"]["simulations"]
+        implied = {"rival": (self.matchups[-1][0], simulations)} if self.matchups else {}
+        self._frozen = {
+            role: Frozen(name, simulations, under(role, arrays))
+            for role, (name, simulations) in header.get("frozen", implied).items()
+        }
 
     def _player(
         self, weights: Arrays, name: str, simulations: int, **options: Any
@@ -61,10 +96,10 @@ class Monitor:
             network, simulations, seed=seed, device=self._device, name=name, **options
         )
 
-    def _rated_player(self, weights: Arrays, name: str) -> NetworkPlayer:
+    def _rated_player(self, frozen: Frozen) -> NetworkPlayer:
         """It has self-play's solver budget, which is cheap and leaves more to the network."""
         budgets = self._config.search.model_dump(include={"solver_nodes", "root_solver_nodes"})
-        return self._player(weights, name, self._config.evaluation.simulations, **budgets)
+        return self._player(frozen.weights, frozen.name, frozen.simulations, **budgets)
 
     def _match(self, player: BuiltInPlayer, opponent: BuiltInPlayer, games: int) -> MatchResult:
         seed = derive_seed(self._config.seed, player.name, opponent.name)
@@ -73,46 +108,60 @@ class Monitor:
     def _bot(self, name: str, step: int) -> BuiltInPlayer:
         return load_player(name, seed=derive_seed(self._config.seed, name, step))
 
-    def _rung(self) -> list[str]:
-        ladder = (ANCHOR, *GAMES[self._start.game].ladder)
-        beaten = {
-            bot
-            for _, bot, pairs in self.matchups
+    def _outclassed(self) -> set[str]:
+        return {
+            opponent
+            for _, opponent, pairs in self.matchups
             if sum(map(sum, pairs)) >= OUTCLASSED * sum(map(len, pairs))
         }
-        # A bot that is beaten, the top one included, no longer tells networks apart.
-        return [bot for bot in ladder if bot not in beaten][:1] if ANCHOR in beaten else []
+
+    def _bots_left(self) -> list[str]:
+        """A bot that is outclassed no longer tells networks apart."""
+        beaten = self._outclassed()
+        return [bot for bot in (ANCHOR, *GAMES[self._start.game].ladder) if bot not in beaten]
+
+    def _climb(self, current: Frozen) -> None:
+        rung = self._frozen.get("rung")
+        self._frozen["rival"] = current
+        if not self._bots_left() and (rung is None or rung.name in self._outclassed()):
+            self._frozen["rung"] = current
 
     def measure(self, weights: Arrays, step: int) -> Report | None:
         """None if it was interrupted."""
         settings, name = self._config.evaluation, f"step {step}"
-        player = self._rated_player(weights, name)
-        opponents = [self._bot(bot, step) for bot in (ANCHOR, *self._rung())]
-        if self.rival:
-            opponents.append(self._rated_player(self.rival, self.matchups[-1][0]))
-        matches = [self._match(player, opponent, settings.games) for opponent in opponents]
+        current = Frozen(name, settings.simulations, weights)
+        player, past = self._rated_player(current), dict(self._frozen)
+        opponents = {bot: self._bot(bot, step) for bot in (ANCHOR, *self._bots_left()[:1])}
+        opponents |= {frozen.name: self._rated_player(frozen) for frozen in past.values()}
+        matches = {
+            key: self._match(player, rival, settings.games) for key, rival in opponents.items()
+        }
         if self._stop():
             return None
-        self.matchups += [(name, match.names[1], match.pairs) for match in matches]
-        self.rival = weights
+        self.matchups += [(name, key, match.pairs) for key, match in matches.items()]
+        self._climb(current)
 
         ratings = fit_ratings(self.matchups, ANCHOR, intervals=[name])
         own = next(rating for rating in ratings if rating.name == name)
-        numbers = score_curves(matches[0], "heuristic") | {"elo/rating": own.elo}
+        numbers = score_curves(matches[ANCHOR], "heuristic") | {"elo/rating": own.elo}
         # After a perfect score, one end of the interval would show nothing but the prior.
         for end, limit, open_end in zip(
             ("low", "high"), own.interval, ("at most", "at least"), strict=True
         ):
             if own.bound != open_end:
                 numbers[f"elo/rating_{end}"] = limit
-        for match in matches[1:]:
-            opponent = match.names[1].replace(":", "_")
-            numbers[f"ladder/{'previous' if 'step' in opponent else opponent}"] = match.score or 0
+        tags = {bot.replace(":", "_"): bot for bot in GAMES[self._start.game].ladder}
+        tags |= {role.replace("rival", "previous"): frozen.name for role, frozen in past.items()}
+        numbers |= {f"ladder/{t}": matches[o].score or 0 for t, o in tags.items() if o in matches}
+        if "rung" in past:
+            numbers["ladder/rung_elo"] = next(r.elo for r in ratings if r.name == past["rung"].name)
         if self._start.game == "hex":
             policy = self._player(weights, name, 0)
             numbers |= {f"solved/{n}x{n}": solved_share(policy, n) for n in SOLVED_SIZES}
         best = own is next(rating for rating in ratings if rating.name.startswith("step"))
-        return Report(numbers, self._picture(player, matches[-1].played[0].record), best)
+        return Report(
+            numbers, self._picture(player, [*matches.values()][-1].played[0].record), best
+        )
 
     def final_match(self, weights: Arrays, step: int, threads: int) -> MatchResult:
         settings = self._config.evaluation

@@ -1,12 +1,8 @@
 """A run's folder: its lock, its record of itself, its saves and their pruning."""
 
-import json
 import logging
-import platform
-import subprocess
-import time
-from collections.abc import Iterator
-from importlib.metadata import version
+import shlex
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +13,9 @@ from hexzero.config import TrainConfig
 from hexzero.errors import DamagedFileError, InputError
 from hexzero.nn.checkpoint import checkpoint_step, run_checkpoints
 from hexzero.storage import PARTIAL_SUFFIX, Arrays, Format, sync_directory, write_atomically
+from hexzero.training.manifest import RUN as RUN
+from hexzero.training.manifest import Manifest, read_manifest, this_start, write_manifest
 
-RUN = Format("run", 1)
 STATE = Format("state", 1)
 STATES_KEPT = 2
 
@@ -31,30 +28,6 @@ def numbered(folder: Path, prefix: str) -> dict[int, Path]:
     return dict(sorted((int(key), path) for key, path in paths.items() if key.isdecimal()))
 
 
-def _commit() -> str | None:
-    checkout = Path(__file__).resolve().parents[2]
-    if not (checkout / ".git").exists():
-        return None
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-    try:
-        found = subprocess.run(command, cwd=checkout, capture_output=True, text=True, timeout=10)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return found.stdout.strip() or None
-
-
-def _read_manifest(run_dir: Path) -> dict[str, Any]:
-    path = run_dir / "run.json"
-    try:
-        manifest = dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError, RecursionError):
-        raise DamagedFileError(f"{path} is missing or damaged") from None
-    RUN.check(path, manifest.get("format"), manifest.get("format_version"))
-    if not isinstance(manifest.get("config"), dict) or not isinstance(manifest.get("starts"), list):
-        raise DamagedFileError(f"{path} is damaged")
-    return manifest
-
-
 def _good_states(run_dir: Path) -> Iterator[tuple[Path, dict[str, Any], Arrays]]:
     for path in reversed(numbered(run_dir / "state", "state").values()):
         try:
@@ -63,16 +36,34 @@ def _good_states(run_dir: Path) -> Iterator[tuple[Path, dict[str, Any], Arrays]]
             log.warning("%s; falling back to the save before it", error)
 
 
-def saved_config(run_dir: str | Path) -> dict[str, Any]:
-    """The settings that a run last started with."""
+def run_manifest(run_dir: str | Path) -> Manifest:
+    """From run.json, or from its copy in the last good save."""
     run_dir = Path(run_dir)
     try:
-        return _read_manifest(run_dir)["config"]
+        return read_manifest(run_dir)
     except DamagedFileError as error:
         for _, header, _ in _good_states(run_dir):
             log.warning("%s; taking the settings from the last save", error)
-            return header["config"]
+            return Manifest(header["config"], header.get("starts", []))
         raise InputError(f"{run_dir} is not a run that can be resumed: {error}") from None
+
+
+def saved_config(run_dir: str | Path) -> dict[str, Any]:
+    """The settings that a run last started with."""
+    return run_manifest(run_dir).config
+
+
+def is_run(path: Path) -> bool:
+    return (path / "run.json").exists() or bool(numbered(path / "state", "state"))
+
+
+def require_unused(path: Path) -> None:
+    ours = {".lock", f".run.json{PARTIAL_SUFFIX}"}
+    if path.exists() and (not path.is_dir() or {entry.name for entry in path.iterdir()} - ours):
+        advice = f", or continue it with resume={shlex.quote(str(path))}" * is_run(path)
+        raise InputError(
+            f"{path} already exists and is never overwritten: choose another run_dir{advice}"
+        )
 
 
 class RunDirectory:
@@ -80,8 +71,9 @@ class RunDirectory:
 
     def __init__(self, path: Path, resume: bool) -> None:
         self.path = path
+        self.manifest = Manifest({}, [])
         if not resume:
-            self._require_unused()
+            require_unused(path)
             path.mkdir(parents=True, exist_ok=True)
             sync_directory(path.resolve().parent)
         self._lock = FileLock(path / ".lock", timeout=0)
@@ -90,45 +82,22 @@ class RunDirectory:
         except Timeout:
             raise InputError(f"{path} is in use by another trainer") from None
         if not resume:
-            self._require_unused()
+            require_unused(path)
         for leftover in path.rglob(f".*{PARTIAL_SUFFIX}"):
             leftover.unlink()
-
-    def _require_unused(self) -> None:
-        if not self.path.exists():
-            return
-        ours = {".lock", f".run.json{PARTIAL_SUFFIX}"}
-        if not self.path.is_dir() or {entry.name for entry in self.path.iterdir()} - ours:
-            raise InputError(
-                f"{self.path} already exists and is never overwritten: "
-                f"choose another run_dir, or continue it with resume={self.path}"
-            )
 
     def close(self) -> None:
         self._lock.release()
 
-    def record_start(self, config: TrainConfig, step: int) -> str:
+    def record_start(
+        self, config: TrainConfig, step: int, overrides: Sequence[str] = (), device: str = ""
+    ) -> str:
         """Notes the settings, versions and commit, and returns the settings as YAML."""
-        try:
-            starts = _read_manifest(self.path)["starts"]
-        except DamagedFileError:
-            starts = []
-        packages = {
-            name: version(name) for name in ("hexzero", "torch", "numpy", "torch-geometric")
-        }
-        start = {
-            "time": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
-            "step": step,
-            "versions": {**packages, "python": platform.python_version()},
-            "commit": _commit(),
-        }
-        manifest = {
-            "format": f"hexzero.{RUN.name}",
-            "format_version": RUN.version,
-            "config": config.model_dump(),
-            "starts": [*starts, start],
-        }
-        write_atomically(self.path / "run.json", json.dumps(manifest, indent=2).encode())
+        starts = run_manifest(self.path).starts if is_run(self.path) else []
+        self.manifest = Manifest(
+            config.model_dump(), [*starts, this_start(step, overrides, device)]
+        )
+        write_manifest(self.path, self.manifest)
         settings = yaml.safe_dump(config.model_dump(), sort_keys=False)
         write_atomically(self.path / "config.yaml", settings.encode())
         for folder in ("checkpoints", "state", "replay", "tensorboard"):

@@ -10,7 +10,7 @@ from hexzero.config import TrainConfig, parse
 from hexzero.errors import InputError
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.network import Network, NetworkSpec
-from hexzero.training.run_directory import saved_config
+from hexzero.training.run_directory import numbered, saved_config
 
 # The weights, the replay and the seeds of a run depend on these.
 FIXED_KEYS = ("game", "encoder", "model", "seed", "init_from")
@@ -42,6 +42,11 @@ def new_run_path(config: TrainConfig) -> Path:
             continue
         return path
     raise AssertionError
+
+
+def has_save(config: TrainConfig) -> bool:
+    """Not so for a new run, or for one that died before its first save."""
+    return bool(config.resume and numbered(Path(config.resume).expanduser() / "state", "state"))
 
 
 def check_resumable(config: TrainConfig) -> None:

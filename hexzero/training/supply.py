@@ -1,21 +1,24 @@
 """Where the learner's games come from: the trainer itself, child processes or Ray."""
 
+import math
 import signal
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from hexzero.config import TrainConfig
 from hexzero.nn.network import NetworkSpec
-from hexzero.selfplay.fleet import Fleet, Remote
+from hexzero.selfplay.fleet import Fleet, Spawn
 from hexzero.selfplay.processes import ProcessWorker
 from hexzero.selfplay.worker import Harvest, Order, Recipe, Worker
 from hexzero.storage import Arrays
 from hexzero.training.resources import Resources
 
 ORDER_SECONDS = 0.4
+START_FACTOR = 3  # a worker has this many times `max_silence` to start
 
 
 def labelled(harvest: Harvest) -> Arrays:
@@ -56,17 +59,26 @@ class Supply:
             self._next_stream += 1
         if not self._resources.workers:
             return
-        spawn: Callable[[int], Remote] = partial(ProcessWorker, self._recipe)
+        count = self._resources.workers
+        spawn: Spawn | list[Spawn] = [
+            partial(
+                ProcessWorker, replace(self._recipe, device=self._resources.worker_device(slot))
+            )
+            for slot in range(count)
+        ]
+        patience = self._config.selfplay.max_silence
+        start_patience = START_FACTOR * patience
         if self._config.selfplay.backend == "ray":
             from hexzero.selfplay.ray_cluster import Cluster
 
             # Ray installs a handler that would end the process without a save.
             handler = signal.getsignal(signal.SIGTERM)
-            cluster = Cluster(self._recipe, self._resources.workers, self._config.device)
+            cluster = Cluster(self._recipe, count, self._config.device)
             if threading.current_thread() is threading.main_thread():
                 signal.signal(signal.SIGTERM, handler)
             spawn, self._disconnect = cluster.spawn, cluster.close
-        self.fleet = Fleet(self._resources.workers, spawn, order, self._next_stream)
+            start_patience = math.inf  # an actor may wait for room, and warns of that itself
+        self.fleet = Fleet(count, spawn, order, self._next_stream, patience, start_patience)
 
     def arrived(self, order: Order, allowance: float) -> list[tuple[int, Harvest]]:
         """What the other workers have finished. They go on with `order`, up to `allowance`."""

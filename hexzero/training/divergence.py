@@ -1,0 +1,45 @@
+"""Notices when learning has blown up, before such weights are saved."""
+
+from collections import deque
+from collections.abc import Mapping
+
+from hexzero.errors import RunError
+
+# Both are cross-entropies, and guessing scores log(moves) and log(2), so a network that is ten
+# times worse than at its start is confidently wrong.
+WATCHED = ("loss/policy", "loss/value")
+FACTOR = 10
+WILD_STEPS, MEMORY = 3, 100  # so many wild steps, within so many, are divergence
+CALM_STEPS = 10  # after a wild one, before the weights are trusted again
+
+
+class DivergenceGuard:
+    def __init__(self, learning_rate: float) -> None:
+        self._learning_rate = learning_rate
+        self._limits: dict[str, float] = {}
+        self._wild: deque[bool] = deque(maxlen=MEMORY)
+        self._evidence = ""
+
+    def watch(self, step: int, metrics: Mapping[str, float]) -> None:
+        losses = {tag: metrics[tag] for tag in WATCHED if tag in metrics}
+        self._limits = self._limits or {tag: FACTOR * max(1, x) for tag, x in losses.items()}
+        wild = [tag for tag, loss in losses.items() if loss > self._limits[tag]]
+        self._wild.append(bool(wild))
+        if wild:
+            self._evidence = f"{wild[0]} reached {losses[wild[0]]:.3g} at step {step}"
+            if sum(self._wild) >= WILD_STEPS:
+                self.require_calm()
+
+    def _calm(self) -> bool:
+        return not any(list(self._wild)[-CALM_STEPS:])
+
+    def trusted(self) -> bool:
+        """A step's loss is from before its update, so the first says nothing about the rate."""
+        return len(self._wild) != 1 and self._calm()
+
+    def require_calm(self) -> None:
+        if not self._calm():
+            raise RunError(
+                f"training diverged: {self._evidence}. The last good weights are kept: resume "
+                f"with a learner.learning_rate well below {self._learning_rate:g}"
+            )

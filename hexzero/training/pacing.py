@@ -1,0 +1,105 @@
+"""When the learner steps, how far self-play may run ahead, and when the budget is spent."""
+
+import logging
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hexzero.config import TrainConfig
+from hexzero.nn.checkpoint import weights_of
+from hexzero.selfplay.games import game_count, position_count, select_games
+from hexzero.selfplay.worker import Harvest, Order
+from hexzero.storage import Arrays
+from hexzero.training.learner import Learner
+from hexzero.training.replay import ReplayStore
+from hexzero.training.status import Counters
+from hexzero.training.supply import ORDER_SECONDS, labelled
+
+log = logging.getLogger(__name__)
+
+
+class Budget:
+    def __init__(self, config: TrainConfig, counters: Counters, began: float) -> None:
+        """`began` is this start's time, on the monotonic clock."""
+        self._config, self._counters = config, counters
+        self._origin = began - counters.seconds
+
+    def spent(self) -> bool:
+        """Also brings the counters' clock up to date."""
+        config, counters = self._config, self._counters
+        counters.seconds = time.monotonic() - self._origin
+        return (config.max_steps is not None and counters.step >= config.max_steps) or (
+            config.max_minutes is not None and counters.seconds >= 60 * config.max_minutes
+        )
+
+
+class Pacer:
+    """Each fresh position earns `learner.reuse` samples, which steps then spend."""
+
+    def __init__(
+        self, config: TrainConfig, counters: Counters, learner: Learner, replay: ReplayStore
+    ) -> None:
+        self._config, self._counters = config, counters
+        self._learner, self._replay = learner, replay
+        self._published = -float("inf"), self._new_order()
+        self._warned = False
+
+    def _owed(self) -> float:
+        return self._counters.earned_samples - self._counters.samples
+
+    def _lacking(self) -> int:
+        return self._config.replay.min_positions - self._replay.window.positions
+
+    def may_step(self) -> bool:
+        return self._owed() >= self._learner.batch_size and self._lacking() <= 0
+
+    def allowance(self) -> float:
+        """The most positions that workers may add before the learner has done more."""
+        lead = self._config.selfplay.max_lead * self._learner.batch_size
+        return max((lead - self._owed()) / self._config.learner.reuse, self._lacking())
+
+    def step(self) -> dict[str, float]:
+        metrics = self._learner.train(self._replay.window, self._counters.step)
+        self._counters.step += 1
+        self._counters.samples += self._learner.batch_size
+        return metrics
+
+    def staleness(self, harvest: Harvest) -> NDArray[np.int64]:
+        """For each game, the steps since the weights that it was played with."""
+        played = harvest.step if harvest.steps is None else harvest.steps
+        return np.full(game_count(harvest.games), self._counters.step) - played
+
+    def admit(self, harvest: Harvest) -> Arrays | None:
+        """Adds the games to the window, but for stale ones, and returns those that it added."""
+        counters, games = self._counters, labelled(harvest)
+        counters.evaluations += harvest.evaluations
+        stale = self.staleness(harvest) > self._config.selfplay.max_staleness
+        if stale.any():
+            games = select_games(games, ~stale)
+            counters.stale_games += int(stale.sum())
+            if not self._warned and counters.stale_games > max(100, counters.games / 10):
+                self._warned = True
+                log.warning(
+                    "many games are dropped as stale, the longest most: raise "
+                    "selfplay.max_staleness, or lower selfplay.games or selfplay.workers"
+                )
+        counters.games += game_count(games)
+        counters.positions += position_count(games)
+        counters.earned_samples += position_count(games) * self._config.learner.reuse
+        self._replay.add(games, counters.positions)
+        return games if game_count(games) else None
+
+    def _new_order(self) -> Order:
+        step = self._counters.step
+        weights = weights_of(self._learner.average)
+        return Order(step, weights, self._config.starts(step), ORDER_SECONDS)
+
+    def order(self, fresh: bool = False) -> Order:
+        """What workers should play with. Copying the weights at every step would cost too much."""
+        when, order = self._published
+        lag = self._counters.step - order.step
+        due = time.monotonic() - when > ORDER_SECONDS / 2
+        if lag and (fresh or due or 4 * lag > self._config.selfplay.max_staleness):
+            self._published = time.monotonic(), self._new_order()
+        return self._published[1]
