@@ -7,6 +7,7 @@ import socket
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from hexzero.cli import options
 from hexzero.errors import InputError
@@ -39,7 +40,27 @@ def add_commands(commands: options.Commands) -> None:
         metavar="[NAME=]CHECKPOINT",
         help="offer this checkpoint or run too; the first of each game does its analysis",
     )
+    serve.add_argument(
+        "--allow-origin",
+        action="append",
+        default=[],
+        type=_origin,
+        metavar="ORIGIN",
+        help="let pages from this site, such as https://example.org, call the bot API; "
+        "* allows every site (may be repeated)",
+    )
     serve.set_defaults(run=run_serve)
+
+
+def _origin(text: str) -> str:
+    """As a browser spells it: in lower case, with no path and no default port."""
+    parts = urlsplit(text.strip().lower())
+    if default := {"http": ":80", "https": ":443"}.get(parts.scheme):
+        if parts.hostname and "*" not in parts.netloc:
+            return f"{parts.scheme}://{parts.netloc.removesuffix(default)}"
+    elif text == "*":
+        return text
+    raise argparse.ArgumentTypeError(f"{text!r} is not a site such as https://example.org, nor *")
 
 
 def _lines() -> io.TextIOWrapper:
@@ -103,7 +124,8 @@ def run_serve(args: argparse.Namespace) -> None:
         (socket.AF_INET6, f"[{args.host}]") if ":" in args.host else (socket.AF_INET, args.host)
     )
     roster = Roster(_named_checkpoints(args.player))
-    app = create_app(roster, LOOPBACK_NAMES if host in LOOPBACK_NAMES else ["*"])
+    hosts = LOOPBACK_NAMES if host in LOOPBACK_NAMES else ["*"]
+    app = create_app(roster, hosts, origins=args.allow_origin)
     try:
         listener = socket.create_server((args.host, args.port), family=family)
     except OSError as error:

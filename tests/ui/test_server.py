@@ -179,6 +179,31 @@ def test_the_bot_api_refuses_bad_positions(client, body):
     assert client.post(TURN, json=body).status_code in (400, 422)
 
 
+def test_only_allowed_sites_may_call_the_bot_api_and_only_that(client):
+    def allowed(path, origin):
+        asked = {
+            "Origin": origin,
+            "Access-Control-Request-Method": "POST",
+            "Access-Control-Request-Headers": "content-type",
+            "Access-Control-Request-Private-Network": "true",
+        }
+        reply = client.options(path, headers=asked)
+        return reply.is_success and reply.headers.get("access-control-allow-origin") == origin
+
+    site = "https://bots.example"
+    assert allowed(TURN, site) and allowed("capabilities.json", site)
+    assert not allowed(TURN, "https://other.example") and not allowed("api/games", site)
+    # The page must be able to read a refusal too.
+    for body in ({"board": board("o", x=[(0, 0)]), "time_limit": 0}, {}, {"board": board("x")}):
+        reply = client.post(TURN, json=body, headers={"Origin": site})
+        assert reply.headers["access-control-allow-origin"] == site
+
+
+@pytest.mark.parametrize("origin", ["bots.example", "https://*.example", "null", "https://"])
+def test_an_origin_that_could_never_match_is_refused(cli, origin):
+    assert cli("serve", "--allow-origin", origin, "--player", "missing")[0] == 2
+
+
 def test_a_match_against_itself_over_the_bot_api(cli, server):
     arguments = "--games", 4, "--seconds", 0.03, "--max-moves", 60, "--json"
     result = json.loads(cli("eval", server, "--against", server, *arguments)[1])

@@ -18,8 +18,8 @@ from hexzero.records.controller import GameController
 from hexzero.records.files import format_record, parse_record, record_suffix
 from hexzero.records.record import MAX_STEPS
 from hexzero.ui.web import views
-from hexzero.ui.web.bot_routes import bot_routes
-from hexzero.ui.web.guards import guard
+from hexzero.ui.web.bot_routes import CAPABILITIES_PATH, TURN_PATH, bot_routes
+from hexzero.ui.web.guards import guard, share
 from hexzero.ui.web.roster import LEVELS, PEOPLE, Roster
 from hexzero.ui.web.tables import Lobby, Table
 
@@ -63,14 +63,19 @@ class JoinRequest(BaseModel):
 
 
 def create_app(
-    roster: Roster, hosts: Sequence[str] = LOOPBACK_NAMES, lobby: Lobby | None = None
+    roster: Roster,
+    hosts: Sequence[str] = LOOPBACK_NAMES,
+    lobby: Lobby | None = None,
+    origins: Sequence[str] = (),
 ) -> FastAPI:
+    """Pages from `origins` may call the bot API."""
     # No schema means no generated documentation pages, which would load scripts from other hosts.
     app = FastAPI(
         title="hexzero",
         openapi_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    share(app, origins, (CAPABILITIES_PATH, TURN_PATH))
     guard(app, hosts)
     tables, slots = lobby or Lobby(), threading.Semaphore(MAX_SEARCHES)
     Found = Annotated[Table, Depends(tables.find)]

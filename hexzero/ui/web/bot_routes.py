@@ -13,6 +13,7 @@ from hexzero.games import UNLIMITED_MOVES, Move, new_game
 from hexzero.records.bot_api import DEFAULT_ROOT, VERSION, Coord, Turn, TurnReply, TurnRequest
 from hexzero.ui.web.roster import MAX_SECONDS, Roster
 
+CAPABILITIES_PATH, TURN_PATH = "/capabilities.json", f"/{DEFAULT_ROOT}/turn"
 DEFAULT_SECONDS = 1.0
 MARGIN_SECONDS = 0.02  # of the caller's limit, for everything but the search
 
@@ -20,14 +21,14 @@ MARGIN_SECONDS = 0.02  # of the caller's limit, for everything but the search
 def bot_routes(roster: Roster, searching: Callable[[], AbstractContextManager[None]]) -> APIRouter:
     router = APIRouter()
 
-    @router.get("/capabilities.json")
+    @router.get(CAPABILITIES_PATH)
     def capabilities() -> dict[str, Any]:
         return {
             "meta": {"name": "hexzero", "version": hexzero.__version__, "tags": ["mcts", "gnn"]},
             "stateless": {"versions": {VERSION: {"move_time_limit": True, "request_id": True}}},
         }
 
-    @router.post(f"/{DEFAULT_ROOT}/turn", response_model_exclude_none=True)
+    @router.post(TURN_PATH, response_model_exclude_none=True)
     def turn(request: TurnRequest) -> TurnReply:
         limit = DEFAULT_SECONDS if request.time_limit is None else request.time_limit
         deadline = time.monotonic() + 0.9 * min(limit, MAX_SECONDS) - MARGIN_SECONDS

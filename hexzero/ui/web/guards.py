@@ -1,11 +1,12 @@
 """Limits on requests, and errors as short messages."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.datastructures import MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -40,6 +41,23 @@ class _Limits:
             await send(message)
 
         await self._app(scope, counted, with_headers)
+
+
+class _Shared:
+    """Lets pages from `origins` call `paths`, and nothing else of the server's."""
+
+    def __init__(self, app: ASGIApp, origins: Collection[str], paths: Collection[str]) -> None:
+        self._app, self._paths = app, paths
+        # A public page must also ask leave to call a server on this machine or its network.
+        self._shared = CORSMiddleware(app, origins, ["GET", "POST"], allow_private_network=True)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._shared if scope.get("path") in self._paths else self._app
+        await app(scope, receive, send)
+
+
+def share(app: FastAPI, origins: Collection[str], paths: Collection[str]) -> None:
+    app.add_middleware(_Shared, origins=origins, paths=paths)
 
 
 def _refusal(_: Request, error: Exception) -> JSONResponse:
