@@ -21,7 +21,7 @@ from hexzero.graphs import to_graph
 from hexzero.mcts import SearchResult, Solution, search, solve
 from hexzero.players.base import Player
 from hexzero.players.loading import load_player
-from hexzero.records.files import read_game, read_record, write_record
+from hexzero.records.files import read_game, read_record, read_records, write_record
 from hexzero.records.record import Record
 
 __version__ = version("hexzero")
@@ -49,6 +49,7 @@ __all__ = [
     "play_match",
     "read_game",
     "read_record",
+    "read_records",
     "search",
     "solve",
     "to_graph",

@@ -1,1 +1,1 @@
-"""Game records: SGF and HTTTX."""
+"""Game records: SGF, HTTTX, links, move lists and the HeXO site's JSON."""

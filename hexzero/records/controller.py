@@ -16,8 +16,8 @@ class GameController:
 
     @property
     def to_move(self) -> int | None:
-        """None once the game is over, by resignation too."""
-        return self.state.to_move if self.record.resigned is None else None
+        """None once the game is over, away from the board too."""
+        return None if self.record.stopped else self.state.to_move
 
     def _require_unfinished(self) -> None:
         if self.to_move is None:
@@ -25,17 +25,23 @@ class GameController:
 
     def play(self, move: Move) -> None:
         self._require_unfinished()
-        self.state.play(move)
+        try:
+            self.state.play(move)
+        except ValueError as error:
+            if self.record.frame == "engine":
+                raise
+            cell, reason = self.state.canonical(move), str(error).rpartition(": ")[2]
+            raise InputError(f"illegal move {self.record.spell(cell)}: {reason}") from None
         self.record.moves.append(self.state.canonical(move))
 
     def resign(self, side: int) -> None:
         self._require_unfinished()
-        self.record.resigned = side
+        self.record.end(side)
 
     def undo(self, sides: Collection[int] = (0, 1)) -> None:
         """Takes back a resignation, or else everything from the last move of one of `sides`."""
-        if self.record.resigned in sides:
-            self.record.resigned = None
+        if self.record.resigned in sides or self.record.ending == "draw":
+            self.record.end(None)
             return
         movers = self.record.movers()
         theirs = [ply for ply, side in enumerate(movers) if side in sides]
@@ -60,14 +66,33 @@ class GameController:
         if mover(self.state) != side:
             self.state.with_stones(self.state.stones(), side).play(move)  # refuse before editing
             self.set_position(self.state.stones(), side)
-        self.record.resigned = None
+        self.record.end(None)
         self.play(move)
 
+    def enter(self, side: int, word: str) -> None:
+        """Places a cell or `swap`, or takes `swap-sides`, `pass`, `resign` or `forfeit`."""
+        if word in ("resign", "forfeit"):
+            self.record.end(side, "resign" if word == "resign" else "forfeit")
+        elif word in ("pass", "swap-sides"):
+            if word == "swap-sides":
+                self.record.names = self.record.names[1], self.record.names[0]
+            self.set_position(self.state.stones(), side ^ (word == "pass"))
+            self.record.skips.append(len(self.record.moves))
+        else:
+            self.place(side, word)
+
     def status(self) -> str:
-        sides, loser = GAMES[self.state.game].sides, self.record.resigned
-        if loser is not None:
-            return f"{sides[1 - loser]} wins: {sides[loser]} resigned"
-        return position_status(self.state)
+        return result_text(self.record) or position_status(self.state)
+
+
+def result_text(record: Record) -> str:
+    """Empty unless the game ended away from the board."""
+    sides, loser = GAMES[record.start.game].sides, record.resigned
+    if loser is None:
+        return "Drawn by agreement" * record.stopped
+    how = {"resign": "resigned", "time": "ran out of time", "forfeit": "forfeited"}
+    reason = f": {sides[loser]} {how[record.ending]}" if record.ending in how else ""
+    return f"{sides[1 - loser]} wins{reason}"
 
 
 def position_status(state: State) -> str:

@@ -9,6 +9,8 @@ from hexzero.records.record import MAX_NESTING, MAX_STEPS
 START = re.compile(r"\(\s*+;")
 _TOKEN = re.compile(r"\s*+(?:([();])|([A-Za-z]++)|\[((?:[^\\\]]++|\\.)*+)\])", re.DOTALL)
 _MAX_VALUES = 100_000
+_CHARSET = re.compile(rb"(?<![A-Z])CA\s*+\[\s*+([\w-]{1,40})\s*+\]", re.IGNORECASE)
+_NEXT_TREE = re.compile(rb"(?<=\))(?=\s*+\(\s*+;[^;()]{0,500}?CA\s*+\[)", re.IGNORECASE)
 
 
 @dataclass
@@ -24,6 +26,12 @@ def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
+def by_charset(data: bytes) -> list[tuple[str, bytes]]:
+    """Cuts a file ahead of each tree that has a CA property, and gives what each part's CA says."""
+    parts = _NEXT_TREE.split(data)
+    return [(found[1].decode() if (found := _CHARSET.search(p)) else "", p) for p in parts]
+
+
 def _unescape(value: str) -> str:
     return re.sub(r"\\(?:\n|(.))", lambda found: found[1] or "", value)
 
@@ -33,7 +41,11 @@ def escape(value: str) -> str:
 
 
 def main_line(text: str, offset: int) -> list[Node]:
-    """Reads the tree at `offset`. Its main line is every node before the first `)`."""
+    return read_tree(text, offset)[0]
+
+
+def read_tree(text: str, offset: int) -> tuple[list[Node], int]:
+    """The tree's main line, which is every node before the first `)`, and where the tree ends."""
     nodes: list[Node] = []
     depth, kept, on_main_line, name = 0, 0, True, ""
     awaiting_value = False
@@ -67,7 +79,7 @@ def main_line(text: str, offset: int) -> list[Node]:
         if mark == ")":
             on_main_line, depth = False, depth - 1
             if depth == 0:
-                return nodes
+                return nodes, offset
     rest = text[offset:].lstrip()
     offset = len(text) - len(rest)
     if not rest or rest.startswith("["):
