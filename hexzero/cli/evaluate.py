@@ -19,21 +19,32 @@ from hexzero.records.files import record_suffix, write_record
 
 
 def add_commands(commands: options.Commands) -> None:
-    parser = commands.add_parser("eval", help="play a match", epilog=f"A PLAYER is {PLAYER_HELP}.")
-    parser.add_argument("player", metavar="PLAYER")
-    parser.add_argument("--against", default="heuristic", metavar="PLAYER")
+    about = options.help_text(
+        "Plays a match in pairs of games, one from each side of an opening, and gives the first "
+        "player's score with a 95% interval.",
+        [
+            "hexzero eval pretrained --against uct:1000 --size 7 --games 20",
+            "hexzero eval runs/new --against runs/old --games 2000 --sprt 0 30",
+        ],
+        f"A PLAYER is {PLAYER_HELP}.",
+    )
+    parser = commands.add_parser("eval", help="play a match", **about)
+    parser.add_argument("player", metavar="PLAYER", help="whose score is given")
+    parser.add_argument(
+        "--against", default="heuristic", metavar="PLAYER", help="the opponent (default: heuristic)"
+    )
     own_limit = parser.add_mutually_exclusive_group()
     own_limit.add_argument(
         "--against-simulations",
         type=options.bounded(int, 0, 1_000_000),
         metavar="N",
-        help="for the opponent, if it should differ",
+        help="the opponent's --simulations, if they should differ",
     )
     own_limit.add_argument(
         "--against-seconds",
         type=options.bounded(float, 0.0001, 86400),
         metavar="S",
-        help="likewise",
+        help="the opponent's --seconds, if they should differ",
     )
     parser.add_argument("--save", type=Path, metavar="DIR", help="write the games to a new folder")
     parser.add_argument(
@@ -41,7 +52,7 @@ def add_commands(commands: options.Commands) -> None:
         type=float,
         nargs=2,
         metavar=("ELO0", "ELO1"),
-        help="stop as soon as one of these two leads is accepted over the other",
+        help="stop as soon as one of these two Elo leads is accepted over the other",
     )
     options.add_match_options(parser, games=200)
     parser.set_defaults(run=run)

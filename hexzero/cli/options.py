@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import sys
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -37,6 +38,16 @@ def reported_errors() -> Iterator[None]:
         sys.exit(f"hexzero: error: {error}")
 
 
+def help_text(description: str, examples: Sequence[str], notes: str = "") -> dict[str, Any]:
+    """Arguments for a parser. Each example is a whole command line."""
+    listed = "examples:\n" + textwrap.indent("\n".join(examples), "  ")
+    return {
+        "description": textwrap.fill(description, 78),
+        "epilog": f"{textwrap.fill(notes, 78)}\n\n{listed}".lstrip(),
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+    }
+
+
 def bounded(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
     def number(text: str) -> float:
         value = kind(text)
@@ -58,11 +69,19 @@ def import_user_module(name: str) -> None:
 
 def add_game_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("game (by default, the first checkpoint's)")
-    group.add_argument("--game", choices=list(GAMES))
-    group.add_argument("--size", type=int, metavar="N")
-    group.add_argument("--swap", action=argparse.BooleanOptionalAction)
-    for name in ("--win-length", "--placement-radius", "--max-moves"):
-        group.add_argument(name, type=int, metavar="N", help="HeXO only")
+    group.add_argument("--game", choices=list(GAMES), help="hex, if no checkpoint says")
+    group.add_argument("--size", type=int, metavar="N", help="cells along a side of the board")
+    group.add_argument(
+        "--swap",
+        action=argparse.BooleanOptionalAction,
+        help="whether the second player may take over the first stone",
+    )
+    for name, meaning in (
+        ("--win-length", "stones in a line that win"),
+        ("--placement-radius", "how far from a stone the next may go"),
+        ("--max-moves", "stones after which the game is drawn"),
+    ):
+        group.add_argument(name, type=int, metavar="N", help=f"HeXO: {meaning}")
 
 
 def add_player_options(parser: argparse.ArgumentParser, simulations: int) -> None:
@@ -81,8 +100,16 @@ def add_player_options(parser: argparse.ArgumentParser, simulations: int) -> Non
         metavar="S",
         help="time a move (a turn in HeXO) for networks and HTTP bots, in place of --simulations",
     )
-    group.add_argument("--threads", type=bounded(int, 1, 1024), default=1, metavar="N")
-    group.add_argument("--device", default="auto", help="auto, cpu or cuda")
+    group.add_argument(
+        "--threads",
+        type=bounded(int, 1, 1024),
+        default=1,
+        metavar="N",
+        help="CPU threads for each player's search (default: %(default)s)",
+    )
+    group.add_argument(
+        "--device", default="auto", help="where networks run: auto (the default), cpu or cuda"
+    )
     group.add_argument(
         "--timeout",
         type=bounded(float, 0.001, 86400),
@@ -90,7 +117,9 @@ def add_player_options(parser: argparse.ArgumentParser, simulations: int) -> Non
         metavar="S",
         help="an outside engine that is silent this long has a fault (default: %(default)g)",
     )
-    group.add_argument("--seed", type=int, default=0, metavar="N")
+    group.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="for every random choice (default: 0)"
+    )
 
 
 def add_match_options(parser: argparse.ArgumentParser, games: int) -> None:

@@ -15,12 +15,16 @@ from hexzero.players.loading import PLAYER_HELP
 
 
 def add_commands(commands: options.Commands) -> None:
-    parser = commands.add_parser(
-        "rate",
-        help="rate players by a round robin",
-        epilog=f"A PLAYER is {PLAYER_HELP}. A run directory stands for several of its checkpoints.",
+    about = options.help_text(
+        "Plays a match between each two players, and fits Elo ratings with 95% intervals.",
+        [
+            "hexzero rate pretrained uct:1000 random --size 7 --games 20",
+            "hexzero rate runs/mine --checkpoints 4 --plot elo.png",
+        ],
+        f"A PLAYER is {PLAYER_HELP}. A run directory stands for several of its checkpoints.",
     )
-    parser.add_argument("players", nargs="+", metavar="PLAYER")
+    parser = commands.add_parser("rate", help="rate players by a round robin", **about)
+    parser.add_argument("players", nargs="+", metavar="PLAYER", help="who is rated")
     parser.add_argument(
         "--anchor",
         default="heuristic",
@@ -34,7 +38,9 @@ def add_commands(commands: options.Commands) -> None:
         metavar="N",
         help="how many to take from each run, evenly spread (default: %(default)s)",
     )
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="write a .png, .svg or .pdf")
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the ratings in a .png, .svg or .pdf"
+    )
     options.add_match_options(parser, games=40)
     parser.set_defaults(run=run)
 
