@@ -68,8 +68,11 @@ def solve_with_line(
     state: State, nodes: int
 ) -> tuple[Literal["win", "none", "unknown"], list[_Move], int, int, list[_Move]]: ...
 def halving_schedule(considered: int, simulations: int) -> list[int]: ...
+def taught_game(start: State, moves: list[_Move], winner: int) -> _Games:
+    """One game for a Replay, whose targets are its moves and its winner (-1 for a draw)."""
+
 def describe_encoders(state: State) -> dict[str, dict[str, Any]]:
-    """By name: version, features, compact, taps, symmetries and targets."""
+    """By name, the fields of hexzero.nn.batch.BatchSpec."""
 
 def time_stages(state: State, encoder: str, repeats: int) -> tuple[float, float]:
     """Seconds to copy the state and play a move, and to encode it."""

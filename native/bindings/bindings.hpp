@@ -31,6 +31,9 @@ struct State {
 py::object to_python(const Hex& game, Move move);
 py::object to_python(const Hexo& game, Move move);
 
+Move from_python(const Hex& game, py::handle move);
+Move from_python(const Hexo& game, py::handle move);
+
 template <Game G>
 py::list to_python(const G& game, const std::vector<Move>& moves) {
   py::list out;

@@ -18,11 +18,33 @@ py::dict describe_encoders(const G& game) {
     py::dict targets;
     for (const Target<G>& target : encoder.targets)
       targets[target.name] = target.by_node ? "node" : "graph";
-    out[encoder.name] = py::dict("version"_a = declared.version, "features"_a = declared.features,
-                                 "compact"_a = encoder.format.compact, "taps"_a = declared.taps,
-                                 "symmetries"_a = encoder.format.symmetries, "targets"_a = targets);
+    out[encoder.name] =
+        py::dict("version"_a = declared.version, "features"_a = declared.features,
+                 "compact"_a = encoder.format.compact, "taps"_a = declared.taps,
+                 "symmetries"_a = encoder.format.symmetries, "targets"_a = targets,
+                 "mirrored"_a = declared.mirrored, "siblings"_a = declared.siblings);
   }
   return out;
+}
+
+// A game that people played: each move is its own policy target, and the result every value's.
+template <Game G>
+py::dict taught_game(G game, const py::list& moves, int winner) {
+  require(game.hash() == G(game.rules()).hash(), "a game to learn from must start as a new one");
+  GameRecord record;
+  record.rules = game.rules();
+  record.winner = require_range("winner", winner, kNobody, 1);
+  for (py::handle given : moves) {
+    const Move move = from_python(game, given);
+    require(!game.objection(move), "a record has an illegal move");
+    record.moves.push_back(move);
+    record.values.push_back(winner == kNobody ? 0.f : winner == game.mover() ? 1.f : -1.f);
+    game.play(move);
+  }
+  record.policy_moves = record.moves;
+  record.policy_sizes.assign(record.moves.size(), 1);
+  record.policy_weights.assign(record.moves.size(), 1);
+  return pack_records({record});
 }
 
 void bind_window(py::module_& m) {
@@ -96,6 +118,13 @@ void bind_window(py::module_& m) {
 
 void bind_replay(py::module_& m) {
   bind_window(m);
+  m.def(
+      "taught_game",
+      [](const State& start, const py::list& moves, int winner) {
+        return std::visit([&](const auto& game) { return taught_game(game, moves, winner); },
+                          start.game);
+      },
+      "start"_a, "moves"_a, "winner"_a);
   m.def(
       "describe_encoders",
       [](const State& state) {

@@ -20,6 +20,8 @@ std::string shown(py::handle value) {
   return full.size() <= 40 ? full : full.substr(0, 37) + "...";
 }
 
+}  // namespace
+
 Move from_python(const Hex& game, py::handle move) {
   const auto refuse = [&] {
     return std::invalid_argument(shown(move) + " is not a move: write a cell such as f6, or swap");
@@ -56,6 +58,8 @@ Move from_python(const Hexo&, py::handle move) {
   };
   return Hexo::move_at({coordinate(0), coordinate(1)});
 }
+
+namespace {
 
 Cell cell_of(const Hex& game, Move move) {
   require(move >= 0 && move < game.layout().cells, "a stone is off the board");

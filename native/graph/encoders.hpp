@@ -28,11 +28,16 @@ Encoder<Hex> plain_encoder(const Hex& game);
 Encoder<Hex> tactical_encoder(const Hex& game);
 Encoder<Hexo> plain_encoder(const Hexo& game);
 Encoder<Hexo> tactical_encoder(const Hexo& game);
+Encoder<Hexo> axes_encoder(const Hexo& game);
 
 // Every game has these two. A game with more has an overload of its own.
 template <Game G>
 std::vector<Encoder<G>> encoders_of(const G& game) {
   return {plain_encoder(game), tactical_encoder(game)};
+}
+
+inline std::vector<Encoder<Hexo>> encoders_of(const Hexo& game) {
+  return {plain_encoder(game), tactical_encoder(game), axes_encoder(game)};
 }
 
 template <Game G>

@@ -41,6 +41,8 @@ struct Declaration {
   // The columns of `neighbors`. Column d + 3 leads back along column d.
   std::array<const char*, kDegree> taps{"east", "south_east", "south_west",
                                         "west", "north_west", "north_east"};
+  bool mirrored = false;        // columns d and d + 3 mean the same, and should share a weight
+  std::vector<int> siblings{};  // columns that lead to the other nodes of the same cell
 };
 
 // A position of a recorded game, with what followed.
@@ -71,13 +73,14 @@ struct Encoder {
   const char* name = "";
   Declaration (*declare)(const G& game) = nullptr;
   std::span<const Target<G>> targets{};
-  // Where it is missing, the stones are the first nodes.
-  int32_t (*stone_node)(const G& game, Cell cell) = nullptr;
+  // The node of stone `index` of game.stones(). Without it, the stones are the first nodes.
+  int32_t (*stone_node)(const G& game, int index, Cell cell) = nullptr;
 
   std::vector<int32_t> stone_nodes(const G& game) const {
     std::vector<int32_t> nodes;
     for (const Stone& stone : game.stones()) {
-      nodes.push_back(stone_node ? stone_node(game, stone.cell) : static_cast<int>(nodes.size()));
+      const auto index = static_cast<int>(nodes.size());
+      nodes.push_back(stone_node ? stone_node(game, index, stone.cell) : index);
     }
     return nodes;
   }

@@ -183,7 +183,7 @@ Encoder<Hex> tactical_encoder(const Hex& game) {
           "tactical",
           declare_tactical,
           hex_targets(),
-          [](const Hex& board, Cell cell) { return board.layout().index(cell); }};
+          [](const Hex& board, int, Cell cell) { return board.layout().index(cell); }};
 }
 
 }  // namespace hexzero
