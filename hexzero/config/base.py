@@ -1,8 +1,10 @@
 """What all settings share: bounded numbers, and errors that name the key."""
 
+import re
+from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from hexzero.errors import InputError
 
@@ -14,6 +16,21 @@ NonNegative = Annotated[float, Field(ge=0, le=1e6)]
 Simulations = Annotated[int, Field(ge=0, le=1_000_000, strict=True)]
 Threads = Annotated[int, Field(ge=1, le=1024, strict=True)]
 Games = Annotated[int, Field(ge=1, le=1 << 17, strict=True)]
+
+
+def _names_a_class(part: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if not re.fullmatch(r"(\w+\.)+\w+", str(part.get("_target_"))):
+        raise ValueError("needs a _target_ such as my_module.MyClass")
+    return part
+
+
+# A class of the user's own, as Hydra writes one: `_target_`, and its arguments beside it.
+Part = Annotated[dict[str, JsonValue], AfterValidator(_names_a_class)]
+PartName = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
+
+
+def modules_of(parts: Iterable[Part | None]) -> list[str]:
+    return sorted({str(part["_target_"]).rpartition(".")[0] for part in parts if part})
 
 
 class Settings(BaseModel):

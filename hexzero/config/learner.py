@@ -9,9 +9,12 @@ from hexzero.config.base import (
     Games,
     Natural,
     NonNegative,
+    Part,
+    PartName,
     Positive,
     Settings,
     Threads,
+    modules_of,
 )
 
 
@@ -26,6 +29,12 @@ class LearnerConfig(Settings):
     value_weight: NonNegative = 2.0
     average_steps: Count = 200
     threads: Threads | None = None
+    optimizer: Part | None = None
+    schedule: Part | None = None
+    losses: dict[PartName, Part] = {}
+
+    def user_modules(self) -> list[str]:
+        return modules_of([self.optimizer, self.schedule, *self.losses.values()])
 
 
 class ReplayConfig(Settings):

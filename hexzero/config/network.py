@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from hexzero._core import State
-from hexzero.config.base import Settings
+from hexzero.config.base import Part, PartName, Settings, modules_of
 from hexzero.games import new_game
 
 
@@ -36,9 +36,19 @@ class ModelConfig(Settings):
     pool_every: int = Field(default=2, ge=0, le=64, strict=True)
     conv: str = Field(default="direction", pattern=r"^[A-Za-z_][\w.]*$")
     conv_args: dict[str, ConvArgument | str | None] = {}
+    network: Part | None = None  # in place of the built-in one, which the keys above describe
+    features: dict[PartName, Part] = {}
+    heads: dict[PartName, Part] = {}
+
+    def user_modules(self) -> list[str]:
+        """Those that must be imported before the model can be built."""
+        layer: Part | None = {"_target_": self.conv} if "." in self.conv else None
+        return modules_of([layer, self.network, *self.features.values(), *self.heads.values()])
 
     @model_validator(mode="after")
     def _arguments_have_a_use(self) -> Self:
         if self.conv == "direction" and self.conv_args:
             raise ValueError("conv_args are for torch-geometric layers, not for conv=direction")
+        if taken := {"policy", "value", "nodes"} & set(self.heads):
+            raise ValueError(f"a head cannot be called {min(taken)}: the network has that output")
         return self

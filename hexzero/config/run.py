@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from hexzero._core import describe_encoders
 from hexzero.config.base import (
     Count,
     Games,
@@ -13,6 +14,7 @@ from hexzero.config.base import (
     Share,
     Simulations,
     Threads,
+    modules_of,
 )
 from hexzero.config.device import DEVICE_PATTERN, FastPath
 from hexzero.config.learner import LearnerConfig, ReplayConfig
@@ -73,7 +75,7 @@ class TrainConfig(Settings):
     max_steps: Natural | None = None
     deterministic: bool = False
     game: GameConfig = GameConfig()
-    encoder: Literal["tactical", "plain"] = "tactical"
+    encoder: str = "tactical"
     model: ModelConfig = ModelConfig()
     search: SearchConfig = SearchConfig()
     selfplay: SelfPlayConfig = SelfPlayConfig()
@@ -84,12 +86,19 @@ class TrainConfig(Settings):
     saving: SavingConfig = SavingConfig()
     callbacks: dict[str, dict[str, Any] | None] = {}
 
+    def user_modules(self) -> list[str]:
+        """The modules of every class that these settings name."""
+        named = [*self.model.user_modules(), *self.learner.user_modules()]
+        return sorted({*named, *modules_of(self.callbacks.values())})
+
     def starts(self, step: int) -> list[dict[str, Any]]:
         """The changes to `game` that self-play draws from at a step."""
         return next((stage.games for stage in self.curriculum if step < stage.until_step), [{}])
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.encoder not in (known := describe_encoders(self.game.start())):
+            raise ValueError(f"encoder={self.encoder}: {self.game.name} has {', '.join(known)}")
         ends = [stage.until_step for stage in self.curriculum]
         if ends != sorted(set(ends)):
             raise ValueError("curriculum: until_step must rise from stage to stage")

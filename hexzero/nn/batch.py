@@ -1,22 +1,63 @@
 """The one batch layout: graphs end to end, with a table of six neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from hexzero import _core
 from hexzero._core import State
+from hexzero.errors import InputError
 
 if TYPE_CHECKING:
     from torch_geometric.data import Batch
 
 DEGREE = 6
 LEVEL = 1 / 128  # the value of one step of a byte feature
+
+
+@dataclass(frozen=True)
+class BatchSpec:
+    """What an encoder's batches hold. Networks, heads and losses are built from it."""
+
+    encoder: str
+    version: int
+    features: tuple[str, ...]  # the columns of GraphBatch.features()
+    compact: bool  # whether GraphBatch.x is in bytes
+    taps: tuple[str, ...]  # the columns of GraphBatch.neighbors
+    symmetries: int
+    targets: Mapping[str, Literal["node", "graph"]]  # auxiliary ones, with a number for each
+    mirrored: bool  # whether taps d and d + 3 mean the same, and should share a weight
+    siblings: tuple[int, ...]  # the taps that lead to the other nodes of the same cell
+
+    @classmethod
+    def of(cls, state: State, encoder: str) -> "BatchSpec":
+        known = _core.describe_encoders(state)
+        if encoder not in known:
+            raise InputError(f"{state.game} has no encoder {encoder!r}: it has {', '.join(known)}")
+        fields = known[encoder]
+        return cls(encoder, **fields | {k: tuple(v) for k, v in fields.items() if type(v) is list})
+
+    def by_cell(self, numbers: Tensor, batch: "GraphBatch") -> Tensor:
+        """[nodes]: each node's number plus its siblings', so that any one stands for the cell."""
+        total = numbers
+        for tap in self.siblings:
+            sibling = batch.neighbors[:, tap]
+            total = total + numbers.index_select(0, sibling.clamp(min=0)) * (sibling >= 0)
+        return total
+
+    def column(self, feature: str) -> int:
+        if feature not in self.features:
+            raise InputError(
+                f"the {self.encoder} encoder has no feature {feature!r}: "
+                f"it has {', '.join(self.features)}"
+            )
+        return self.features.index(feature)
 
 
 @dataclass(frozen=True)
@@ -42,7 +83,7 @@ class GraphBatch:
 
     @property
     def graphs(self) -> int:
-        return len(self.node_ptr) - 1
+        return self.node_ptr.shape[0] - 1
 
     def tensors(self) -> tuple[Tensor, ...]:
         return self.x, self.neighbors, self.node_graph, self.node_ptr
@@ -61,10 +102,10 @@ class GraphBatch:
     def features(self) -> Tensor:
         return self.x.float().mul_(LEVEL) if self.x.dtype == torch.uint8 else self.x
 
-    @cached_property
+    @property
     def taps(self) -> Tensor:
         """[nodes * 7]: each node, then its neighbours, as rows of a table whose row 0 is zero."""
-        own = torch.arange(len(self.x), dtype=torch.int32, device=self.x.device)
+        own = torch.arange(self.x.shape[0], dtype=torch.int32, device=self.x.device)
         return torch.cat([own[:, None], self.neighbors], dim=1).flatten() + 1
 
     @cached_property

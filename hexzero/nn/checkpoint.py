@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,9 +10,10 @@ import torch
 from hexzero.config import parse
 from hexzero.errors import DamagedFileError, InputError
 from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.parts import READY_MADE
 from hexzero.storage import Arrays, Format
 
-CHECKPOINT = Format("checkpoint", 1)
+CHECKPOINT = Format("checkpoint", 2)
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,9 @@ def all_finite(arrays: Arrays) -> bool:
 
 def build_network(spec: NetworkSpec, weights: Arrays) -> Network:
     """Shapes are compared before any memory is given to what `spec` claims."""
-    with torch.device("meta"):
+    # A user's constructor may need real tensors, and they have vouched for it by importing it.
+    own = set(spec.user_modules()) - {READY_MADE}
+    with torch.random.fork_rng(devices=[]), torch.device("cpu" if own else "meta"):
         shapes = {name: tuple(t.shape) for name, t in Network(spec).state_dict().items()}
     if shapes != {name: array.shape for name, array in weights.items()}:
         raise InputError("the weights do not fit the model that is described")
@@ -47,14 +50,31 @@ def build_network(spec: NetworkSpec, weights: Arrays) -> Network:
 def save_checkpoint(path: Path, spec: NetworkSpec, weights: Arrays, **training: Any) -> None:
     if not all_finite(weights):
         raise InputError(f"refusing to write NaN or infinite weights to {path}")
-    CHECKPOINT.write(path, {**spec.model_dump(), "training": training}, weights)
+    header = {**spec.model_dump(), "encoder_version": spec.batch.version, "training": training}
+    CHECKPOINT.write(path, header, weights)
 
 
-def _read(path: Path) -> tuple[Network, dict[str, Any]]:
-    header, weights = CHECKPOINT.read(path)
+class Checkpoint(NamedTuple):
+    network: Network  # its `spec` has the game, the encoder and the model's settings
+    training: dict[str, Any]  # the step, games and minutes behind it
+
+
+def _spec_of(header: dict[str, Any], version: int) -> NetworkSpec:
+    written = header.pop("encoder_version", None) if version > 1 else 1
+    spec = parse(NetworkSpec, header)
+    if written != spec.batch.version:
+        raise InputError(
+            f"it needs version {written} of the {spec.encoder} encoder, "
+            f"and this hexzero has version {spec.batch.version}"
+        )
+    return spec
+
+
+def _read(path: Path) -> Checkpoint:
+    version, header, weights = CHECKPOINT.read_versioned(path)
     training = header.pop("training", {})
     try:
-        return build_network(parse(NetworkSpec, header), weights), training
+        return Checkpoint(build_network(_spec_of(header, version), weights), training)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -69,9 +89,9 @@ def checkpoint_step(path: Path) -> int:
     return int(path.stem.removeprefix("step-"))
 
 
-def load_checkpoint(path: str | Path) -> tuple[Network, dict[str, Any]]:
+def load_checkpoint(path: str | Path) -> Checkpoint:
     """A network, and notes on its training, from a file or a run directory's newest good one."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if not path.is_dir():
         return _read(path)
     candidates = run_checkpoints(path)

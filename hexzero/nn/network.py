@@ -1,43 +1,61 @@
 """The policy and value network. No weight depends on the size of the board."""
 
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from hexzero import _core
-from hexzero.config import GameConfig, ModelConfig, Settings
+from hexzero.errors import InputError
 from hexzero.nn import ops
-from hexzero.nn.batch import DEGREE, Buffers, GraphBatch
+from hexzero.nn.batch import DEGREE, BatchSpec, GraphBatch
+from hexzero.nn.parts import build_part
+from hexzero.nn.spec import NetworkSpec
+
+__all__ = ["Block", "DirectionConv", "MirroredConv", "Network", "NetworkSpec"]
 
 
-class NetworkSpec(Settings):
-    """All that is needed to rebuild a network."""
-
-    game: GameConfig
-    encoder: Literal["tactical", "plain"]
-    model: ModelConfig
-
-    def buffers(self, pinned: bool = False) -> Buffers:
-        features, compact, _ = self.game.start().encoder_format(self.encoder)
-        return Buffers(features, compact, pinned)
+def _matrices(count: int, channels: int, gain: float) -> nn.Parameter:
+    scale = gain * (2 / ((1 + DEGREE) * channels)) ** 0.5
+    return nn.Parameter(scale * torch.randn(count, channels, channels))
 
 
 class DirectionConv(nn.Module):
     """PyG's RGCNConv with one relation for each direction, then the residual and a ReLU."""
 
-    def __init__(self, channels: int, gain: float) -> None:
+    def __init__(self, channels: int, gain: float = 1.0) -> None:
         super().__init__()
-        taps = 1 + DEGREE
-        scale = gain * (2 / (taps * channels)) ** 0.5
-        self.weight = nn.Parameter(scale * torch.randn(taps, channels, channels))
+        self._make_weight(channels, gain)
         self.bias = nn.Parameter(torch.zeros(channels))
         self.packed: _core.PackedWeight | None = None
 
+    def _make_weight(self, channels: int, gain: float) -> None:
+        self.weight: Tensor = _matrices(1 + DEGREE, channels, gain)  # [taps, in, out]
+
+    @property
+    def matrix(self) -> Tensor:
+        """The parameter behind `weight`."""
+        return self.weight
+
     def forward(self, x: Tensor, batch: GraphBatch, residual: Tensor | None = None) -> Tensor:
         return ops.convolve(x, self.weight, self.bias, residual, batch, self.packed)
+
+
+class MirroredConv(DirectionConv):
+    """Opposite taps share a weight."""
+
+    def _make_weight(self, channels: int, gain: float) -> None:
+        self.tied = _matrices(1 + DEGREE // 2, channels, gain)
+
+    @property
+    def matrix(self) -> Tensor:
+        return self.tied
+
+    @property
+    def weight(self) -> Tensor:  # type: ignore[override]
+        return torch.cat([self.tied, self.tied[1:]])
 
 
 class Block(nn.Module):
@@ -58,16 +76,50 @@ class Block(nn.Module):
 
 
 class Network(nn.Module):
+    """What search and training run: extra features, the built-in network or a user's, and heads.
+
+    docs/extending.md says what each of a user's classes is given and must return.
+    """
+
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
-        self.spec = spec
-        model, channels = spec.model, spec.model.channels
-        conv: Callable[[float], nn.Module] = partial(DirectionConv, channels)
+        self.spec, model = spec, spec.model
+        # Whether search needs only the built-in layers, which the fastest paths are written for.
+        self.standard = model.conv == "direction" and not (model.network or model.features)
+        self.features = nn.ModuleDict(
+            (name, build_part(part, nn.Module, f"model.features.{name}", spec.batch))
+            for name, part in model.features.items()
+        )
+        self.inputs = self._with_feature_names(spec.batch)
+        self.body: nn.Module | None = None
+        if model.network:
+            self.body = build_part(model.network, nn.Module, "model.network", self.inputs)
+        else:
+            self._build_own_body()
+        channels = model.channels if self.body is None else getattr(self.body, "channels", None)
+        if model.heads and channels is None:
+            raise InputError("model.heads need the network to have `channels`, and to give `nodes`")
+        self.heads = nn.ModuleDict(
+            (name, build_part(part, nn.Module, f"model.heads.{name}", self.inputs, channels))
+            for name, part in model.heads.items()
+        )
+
+    def _with_feature_names(self, batch: BatchSpec) -> BatchSpec:
+        names = list(batch.features)
+        for name, feature in self.features.items():
+            names += getattr(feature, "names", [name])
+        compact = batch.compact and not self.features
+        return dataclasses.replace(batch, features=tuple(names), compact=compact)
+
+    def _build_own_body(self) -> None:
+        model, channels = self.spec.model, self.spec.model.channels
+        layer = MirroredConv if self.inputs.mirrored else DirectionConv
+        conv: Callable[[float], nn.Module] = partial(layer, channels)
         if model.conv != "direction":
-            from hexzero.nn.pyg import PygConv
+            from hexzero.nn.pyg_conv import PygConv  # torch-geometric is slow to import
 
             conv = partial(PygConv, model)
-        self.stem = nn.Linear(spec.game.start().encoder_format(spec.encoder)[0], channels)
+        self.stem = nn.Linear(len(self.inputs.features), channels)
         # There is no normalisation, so each block starts close to the identity.
         self.blocks = nn.ModuleList(
             Block(
@@ -80,15 +132,59 @@ class Network(nn.Module):
             nn.Linear(2 * channels, 2 * channels), nn.ReLU(), nn.Linear(2 * channels, 1)
         )
 
-    def forward(self, batch: GraphBatch) -> tuple[Tensor, Tensor]:
-        """A logit for each node, and for each graph a score whose tanh is the mover's value."""
+    def _with_features(self, batch: GraphBatch) -> GraphBatch:
+        if not self.features:
+            return batch
+        columns = [batch.features()]
+        for name, feature in self.features.items():
+            extra = feature(batch)
+            columns.append((extra[:, None] if extra.ndim == 1 else extra).to(columns[0].dtype))
+            if columns[-1].shape != (batch.x.shape[0], len(getattr(feature, "names", [name]))):
+                raise InputError(
+                    f"model.features.{name} gave the shape {list(extra.shape)}: it must give a "
+                    "number for each node, or a column for each of its `names`"
+                )
+        return dataclasses.replace(batch, x=torch.cat(columns, dim=1))
+
+    def _run_body(self, batch: GraphBatch) -> Mapping[str, Tensor]:
+        if self.body is not None:
+            return _checked(self.body(batch), batch, bool(self.heads))
         x = self.stem(batch.features()).relu_()
         for block in self.blocks:
             x = block(x, batch)
-        return self.policy(x).squeeze(1).float(), self.value(ops.pool(x, batch)).squeeze(1).float()
+        policy = self.inputs.by_cell(self.policy(x).squeeze(1).float(), batch)
+        return {"policy": policy, "value": self.value(ops.pool(x, batch)).squeeze(1), "nodes": x}
+
+    def forward(self, batch: GraphBatch) -> tuple[Tensor, Tensor]:
+        """A logit for each node, and for each graph a score whose tanh is the mover's value."""
+        outputs = self._run_body(self._with_features(batch))
+        return outputs["policy"].float(), outputs["value"].float()
+
+    def outputs(self, batch: GraphBatch) -> dict[str, Tensor]:
+        """Those two as `policy` and `value`, with the network's other outputs and every head's."""
+        batch = self._with_features(batch)
+        outputs = dict(self._run_body(batch))
+        outputs |= {name: head(outputs["nodes"], batch) for name, head in self.heads.items()}
+        return {name: t if name == "nodes" else t.float() for name, t in outputs.items()}
 
     def pack(self, fixed_point: bool = True) -> None:
         """Prepares the CPU kernels for inference. Call again whenever the weights change."""
         for layer in self.modules():
             if isinstance(layer, DirectionConv) and layer.weight.shape[1] % 16 == 0:
                 layer.packed = _core.PackedWeight(layer.weight.detach().numpy(), fixed=fixed_point)
+
+
+def _checked(outputs: object, batch: GraphBatch, has_heads: bool) -> Mapping[str, Tensor]:
+    needed = {"policy", "value", *["nodes"] * has_heads}
+    if not isinstance(outputs, Mapping) or not needed <= outputs.keys():
+        raise InputError(f"model.network must return a dict with {', '.join(sorted(needed))}")
+    for name, each, count in (
+        ("policy", "node", batch.x.shape[0]),
+        ("value", "graph", batch.graphs),
+    ):
+        if outputs[name].shape != (count,):
+            raise InputError(
+                f"model.network gave {name} the shape {list(outputs[name].shape)}, "
+                f"not [{count}], a number for each {each}"
+            )
+    return outputs

@@ -18,8 +18,8 @@ from hexzero.selfplay.worker import Harvest, Order, Recipe, Worker
 
 def start_worker(recipe: Recipe, stream: int) -> Worker:
     """A worker in a process of its own."""
-    # The trainer built this layer already, so the user has vouched for its module.
-    if module := recipe.spec.model.conv.rpartition(".")[0]:
+    # The trainer has built the network already, so the user has vouched for these.
+    for module in recipe.spec.user_modules():
         importlib.import_module(module)
     use_threads(recipe.threads)
     return Worker(recipe, stream)

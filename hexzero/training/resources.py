@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from hexzero.config import TrainConfig
+from hexzero.errors import InputError
 from hexzero.nn.device import available_cores, pick_device, usable_gpus
 
 LEAST_GPU_WORKER_THREADS = 4  # a worker with fewer would leave its GPU waiting for leaves
@@ -55,6 +56,13 @@ def plan_resources(config: TrainConfig, device: torch.device | None = None) -> R
         workers = selfplay.workers
     elif selfplay.backend == "ray":
         workers = max(1, workers)
+    if "__main__" in config.model.user_modules():
+        # No other process can import a class of a script or a notebook.
+        if selfplay.workers or selfplay.backend == "ray":
+            raise InputError(
+                "self-play workers cannot use a class of __main__: move it to a module"
+            )
+        workers = 0
     plays = workers == 0 or (device.type == "cpu" and selfplay.trainer_plays)
     threads = selfplay.threads or threads
     return Resources(device, cores, learner_threads, workers, threads, plays, gpus)

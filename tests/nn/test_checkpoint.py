@@ -53,14 +53,19 @@ def claim_huge_tensor(path):
         (claim_huge_tensor, "damaged"),
         (lambda p: safetensors.numpy.save_file({}, p), "not a hexzero checkpoint"),
         (
-            lambda p: rewrite(p, lambda h, a: 0, Format("checkpoint", 2)),
-            "version 2, from a newer hexzero",
+            lambda p: rewrite(p, lambda h, a: 0, Format("checkpoint", CHECKPOINT.version + 1)),
+            f"version {CHECKPOINT.version + 1}, from a newer hexzero",
         ),
         (lambda p: rewrite(p, lambda h, a: h["model"].update(channels=10**9)), "model.channels"),
         (
             lambda p: rewrite(p, lambda h, a: h["model"].update(channels=1024, blocks=64)),
             "do not fit",
         ),
+        (
+            lambda p: rewrite(p, lambda h, a: h.update(encoder_version=7)),
+            "version 7 of the tactical",
+        ),
+        (lambda p: rewrite(p, lambda h, a: h.update(encoder="axes")), "hex has no encoder 'axes'"),
         (lambda p: rewrite(p, lambda h, a: h["game"].update(size=10**6)), "size"),
         (
             lambda p: rewrite(

@@ -1,0 +1,46 @@
+"""Builds the classes that settings name with `_target_`.
+
+A name may come from a file, so nothing is imported on its word, and it must lead to the kind of
+class that its place needs. Hydra's own `instantiate` would import and call anything.
+"""
+
+import importlib
+import inspect
+import sys
+from typing import Any, TypeVar
+
+from hexzero.config.base import Part
+from hexzero.errors import InputError
+
+T = TypeVar("T")
+
+READY_MADE = "hexzero.extend"
+
+
+def find_class(name: str, base: type[T], key: str, kind: str | None = None) -> type[T]:
+    module_name, _, class_name = name.rpartition(".")
+    if module_name == READY_MADE:
+        importlib.import_module(READY_MADE)
+    if (module := sys.modules.get(module_name)) is None:
+        raise InputError(
+            f"{key}={name} needs its module: import {module_name} first, "
+            f"or run `hexzero --import {module_name} ...`"
+        )
+    found = vars(module).get(class_name)
+    if found is None and kind is None:
+        raise InputError(f"{key}={name}: {module_name} has no {class_name}")
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise InputError(f"{key}={name} is not a {kind or base.__name__} class")
+    return found
+
+
+def build_part(part: Part, base: type[T], key: str, *given: Any, **defaults: Any) -> T:
+    """Calls the class with `given`, and then with the part's own arguments over `defaults`."""
+    name, arguments = str(part["_target_"]), defaults | part
+    del arguments["_target_"]
+    found = find_class(name, base, f"{key}._target_")
+    try:
+        inspect.signature(found).bind(*given, **arguments)
+    except TypeError as error:
+        raise InputError(f"{key}: the arguments do not suit {name}: {error}") from None
+    return found(*given, **arguments)
