@@ -8,16 +8,19 @@ import torch
 
 from hexzero import _core
 from hexzero.config import LearnerConfig
-from hexzero.errors import RunError
+from hexzero.errors import InputError, RunError
 from hexzero.nn.checkpoint import load_weights, weights_of
 from hexzero.nn.device import reduced_precision
 from hexzero.nn.network import Network
+from hexzero.nn.parts import build_part
 from hexzero.seeds import derive_seed
 from hexzero.storage import Arrays
-from hexzero.training.losses import Targets, losses
-from hexzero.training.optimizer import Optimizer, learning_rate
+from hexzero.training.losses import Loss, calibration_error, losses
+from hexzero.training.optimizer import Optimizer, Schedule, learning_rate
+from hexzero.training.samples import Sampler, Samples
 
-BATCH_SIZE = {"cpu": 64, "cuda": 1024}
+BATCH_SIZE = {"cpu": 64, "cuda": 1024, "mps": 256}
+ASSESSED_POSITIONS = 256
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +32,20 @@ def prefixed(prefix: str, arrays: Arrays) -> Arrays:
 def under(prefix: str, arrays: Arrays) -> Arrays:
     start = f"{prefix}/"
     return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}
+
+
+def _loss_terms(network: Network, config: LearnerConfig) -> dict[str, Loss]:
+    terms, spec = {}, network.spec.batch
+    for name, part in config.losses.items():
+        if name in ("policy", "value", "total"):
+            raise InputError(f"learner.losses.{name}: the built-in loss has a curve of that name")
+        terms[name] = build_part(part, Loss, f"learner.losses.{name}", spec)
+        if missing := set(terms[name].targets) - set(spec.targets):
+            raise InputError(
+                f"learner.losses.{name} needs the target {min(missing)!r}, "
+                f"but the {spec.encoder} encoder has {', '.join(spec.targets)}"
+            )
+    return terms
 
 
 class Learner:
@@ -45,12 +62,20 @@ class Learner:
         self._config, self._device, self._seed = config, device, seed
         self._optimizer = Optimizer(self.network, config)
         self._parameters: list[torch.Tensor] = list(self.network.parameters())
-        self._buffers = network.spec.buffers(pinned=device.type == "cuda")
+        self._schedule: Schedule | None = None
+        if config.schedule:
+            self._schedule = build_part(config.schedule, Schedule, "learner.schedule")
+        self._terms = _loss_terms(network, config)
+        wanted = {name for term in self._terms.values() for name in term.targets}
+        # While the device reads one's memory, the other is filled.
+        self._samplers = [Sampler(network.spec, wanted, device.type == "cuda") for _ in range(2)]
+        self.draws_ahead = device.type != "cpu"
+        self._ahead: tuple[int, Samples] | None = None  # with the seed that it was drawn by
 
     def train(self, replay: _core.Replay, step: int) -> dict[str, float]:
         """One update, whose randomness depends only on the seed and the step."""
         for attempt in range(self.MAX_BAD_BATCHES):
-            metrics = self._gradients(replay, derive_seed(self._seed, "batch", step, attempt))
+            metrics = self._gradients(replay, step, attempt)
             if all(map(math.isfinite, metrics.values())):
                 break
             log.warning("step %d: the loss or its gradient is not finite; skipping a batch", step)
@@ -58,7 +83,7 @@ class Learner:
             raise RunError(
                 f"the loss is not finite at step {step}; try a lower learner.learning_rate"
             )
-        metrics["learner/learning_rate"] = rate = learning_rate(self._config, step)
+        metrics["learner/learning_rate"] = rate = self._rate(step)
         self._optimizer.step(rate)
         # Early weights are soon outdated, so the average looks back a tenth of the run at most.
         horizon = min(self._config.average_steps, 1 + step / 10)
@@ -68,30 +93,70 @@ class Learner:
                 kept.copy_(live)
         return metrics
 
-    def _gradients(self, replay: _core.Replay, seed: int) -> dict[str, float]:
-        if self.network.spec.model.conv != "direction":
-            torch.manual_seed(seed)  # PyG layers may use dropout
-        graphs, buffers = self.batch_size, self._buffers
-        nodes = replay.draw(graphs, seed)
-        buffers.reserve(graphs, nodes)
-        host = buffers.mask[:nodes], buffers.by_node[:nodes], buffers.by_graph[:graphs]
-        replay.write(*buffers.arrays, *(tensor.numpy() for tensor in host))
-        batch = buffers.batch.head(graphs, nodes).to(self._device)
-        targets = Targets(*(tensor.to(self._device, non_blocking=True) for tensor in host))
+    def _rate(self, step: int) -> float:
+        if not self._schedule:
+            return learning_rate(self._config, step)
+        share = float(self._schedule(step))
+        if not 0 <= share < math.inf:
+            raise RunError(f"learner.schedule gave {share} at step {step}")
+        return self._config.learning_rate * share
+
+    def _draw(self, replay: _core.Replay, seed: int) -> Samples:
+        ahead, self._ahead = self._ahead, None
+        if ahead and ahead[0] == seed:
+            return ahead[1]
+        if self.draws_ahead:
+            self._samplers.reverse()
+        return self._samplers[0].draw(replay, self.batch_size, seed)
+
+    def _gradients(self, replay: _core.Replay, step: int, attempt: int) -> dict[str, float]:
+        seed = derive_seed(self._seed, "batch", step, attempt)
+        if not self.network.standard or self.network.heads:
+            torch.manual_seed(seed)  # a user's layers may use dropout
+        samples = self._draw(replay, seed).to(self._device)
         with reduced_precision(self._device):
-            logits, scores = self.network(batch)
-        values = losses(logits, scores, batch, targets)
+            outputs = self.network.outputs(samples.batch)
+        values = losses(outputs["policy"], outputs["value"], samples.batch, samples.targets)
         total = values["loss/policy"] + self._config.value_weight * values["loss/value"]
+        for name, term in self._terms.items():
+            values[f"loss/{name}"] = own = term(outputs, samples.batch, samples.targets)
+            if not isinstance(own, torch.Tensor) or own.ndim:
+                raise InputError(f"learner.losses.{name} must return a tensor of one number")
+            total = total + own
         for parameter in self._parameters:
             parameter.grad = None
         total.backward()
         values["loss/total"] = total
         values["learner/gradient_norm"] = torch.nn.utils.clip_grad_norm_(
-            self._parameters, self._config.clip_norm, foreach=True
+            self._parameters, self._config.clip_norm, foreach=self._device.type != "mps"
         )
-        # The step's one wait for the device, after which the pinned buffers are free again.
-        numbers = torch.stack([value.detach() for value in values.values()]).tolist()
-        return dict(zip(values, numbers, strict=True))
+        numbers = torch.stack([value.detach() for value in values.values()])
+        if self.draws_ahead:
+            following = derive_seed(self._seed, "batch", step + 1, 0)
+            self._ahead = following, self._draw(replay, following)
+        # The step's one wait for the device, after which this batch's pinned memory is free again.
+        return dict(zip(values, numbers.tolist(), strict=True))
+
+    @torch.no_grad()
+    def assess(self, games: Arrays) -> dict[str, float]:
+        """Curves of the trained weights on a sample of games that they have not been trained on."""
+        spec = self.network.spec
+        replay = _core.Replay(spec.game.start(), spec.encoder)
+        replay.add(games)
+        if not replay.positions:
+            return {}
+        count = min(replay.positions, ASSESSED_POSITIONS)
+        samples = Sampler(spec, ["outcome"]).draw(replay, count, self._seed).to(self._device)
+        with reduced_precision(self._device):
+            logits, scores = self.network.eval()(samples.batch)
+        self.network.train()
+        values = losses(logits, scores, samples.batch, samples.targets)
+        error = calibration_error(scores.tanh(), samples.targets.auxiliary["outcome"])
+        return {
+            "fresh/policy_loss": values["loss/policy"].item(),
+            "fresh/value_loss": values["loss/value"].item(),
+            "fresh/calibration_error": error.item(),
+        }
 
     def arrays(self) -> Arrays:
         return (
@@ -100,7 +165,8 @@ class Learner:
             | prefixed("optimizer", self._optimizer.arrays())
         )
 
-    def restore(self, arrays: Arrays) -> None:
+    def restore(self, arrays: Arrays, version: int = 2) -> None:
+        """`version` is that of the state file which held the arrays."""
         load_weights(self.network, under("network", arrays))
         load_weights(self.average, under("average", arrays))
-        self._optimizer.restore(under("optimizer", arrays))
+        self._optimizer.restore(under("optimizer", arrays), version)

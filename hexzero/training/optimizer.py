@@ -1,13 +1,17 @@
-"""Muon for the convolutions' matrices and AdamW for the rest, under one learning rate."""
+"""The learning rate, and the optimiser: a user's, or Muon for convolutions with AdamW."""
 
 import math
 from collections import defaultdict
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from hexzero.config import LearnerConfig
+from hexzero.errors import InputError
 from hexzero.nn.network import DirectionConv, Network
+from hexzero.nn.parts import build_part
 from hexzero.storage import Arrays
 
 MOMENTUM = 0.9
@@ -17,6 +21,14 @@ def learning_rate(config: LearnerConfig, step: int) -> float:
     """Warm-up, then an inverse square root. It ignores the budget, so a run can be extended."""
     warmed = min(1.0, (step + 1) / (config.warmup_steps + 1))
     return config.learning_rate * warmed / math.sqrt(1 + step / config.decay_steps)
+
+
+class Schedule:
+    """A user's own learning rate. It is built as `cls(**arguments)`."""
+
+    def __call__(self, step: int) -> float:
+        """The share of `learner.learning_rate` to use. A resumed run asks again from its step."""
+        raise NotImplementedError
 
 
 def orthogonalize(matrices: Tensor) -> Tensor:
@@ -35,46 +47,98 @@ class Optimizer:
 
     def __init__(self, network: Network, config: LearnerConfig) -> None:
         self._config = config
-        self._matrices: list[Tensor] = [
-            m.weight for m in network.modules() if isinstance(m, DirectionConv)
-        ]
+        rest = {name: p for name, p in network.named_parameters() if p.requires_grad}
+        self._names: dict[Tensor, str] = {p: name for name, p in rest.items()}
+        self._matrices: list[Tensor] = []
+        if config.optimizer:
+            self._torch = build_part(
+                config.optimizer,
+                torch.optim.Optimizer,
+                "learner.optimizer",
+                list(rest.values()),
+                lr=config.learning_rate,
+            )
+        else:
+            layers = [m for m in network.modules() if isinstance(m, DirectionConv)]
+            # They are updated as one stack, so a user's layers of another width go to AdamW.
+            weights = [layer.matrix for layer in layers if layer.matrix in self._names]
+            self._matrices = [w for w in weights if w.shape == weights[0].shape]
+            for matrix in self._matrices:
+                del rest[self._names[matrix]]
+            groups = [
+                {
+                    "params": [p for p in rest.values() if p.ndim > 1],
+                    "weight_decay": config.weight_decay,
+                },
+                {"params": [p for p in rest.values() if p.ndim <= 1], "weight_decay": 0.0},
+            ]
+            self._torch = torch.optim.AdamW(
+                groups, config.learning_rate, betas=(0.9, 0.99), fused=True
+            )
+        self._peaks = [group["lr"] / config.learning_rate for group in self._torch.param_groups]
         self._momentum = torch.zeros_like(torch.stack(self._matrices)) if self._matrices else None
-        rest = [p for p in network.parameters() if all(p is not m for m in self._matrices)]
-        groups = [
-            {"params": [p for p in rest if p.ndim > 1], "weight_decay": config.weight_decay},
-            {"params": [p for p in rest if p.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        for group in self._adam.param_groups:
-            group["lr"] = rate
-        self._adam.step()
+        for group, peak in zip(self._torch.param_groups, self._peaks, strict=True):
+            group["lr"] = rate * peak
+        self._torch.step()
         if self._momentum is None:
             return
-        grads = torch.stack([weight.grad for weight in self._matrices if weight.grad is not None])
+        grads = torch.stack(
+            [torch.zeros_like(w) if w.grad is None else w.grad for w in self._matrices]
+        )
         self._momentum.lerp_(grads, 1 - MOMENTUM)
         update = orthogonalize(grads.lerp_(self._momentum, MOMENTUM).flatten(1, 2))
         scale = 0.2 * math.sqrt(update.shape[1])  # the size of a typical Adam update
         torch._foreach_mul_(self._matrices, 1 - rate * self._config.weight_decay)
         torch._foreach_add_(self._matrices, update.view_as(grads).unbind(), alpha=-rate * scale)
 
-    def arrays(self) -> Arrays:
-        tensors = {} if self._momentum is None else {"momentum": self._momentum}
-        for index, state in self._adam.state_dict()["state"].items():
-            tensors |= {f"adam.{index}.{key}": value for key, value in state.items()}
-        return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+    def _parameters(self) -> list[Tensor]:
+        """In the order that torch numbers them."""
+        return [p for group in self._torch.param_groups for p in group["params"]]
 
-    def restore(self, arrays: Arrays) -> None:
-        parameters = [p for group in self._adam.param_groups for p in group["params"]]
-        state: dict[int, dict[str, Tensor]] = defaultdict(dict)
-        for name, array in arrays.items():
+    def _momenta(self) -> dict[str, Tensor]:
+        stack = [] if self._momentum is None else self._momentum
+        return {f"{self._names[w]}/muon": m for w, m in zip(self._matrices, stack, strict=True)}
+
+    def arrays(self) -> Arrays:
+        """Keyed `PARAMETER/KEY`. A plain number's key ends in `#`."""
+        arrays = {name: m.cpu().numpy() for name, m in self._momenta().items()}
+        for parameter in self._parameters():
+            for key, value in self._torch.state.get(parameter, {}).items():
+                name = f"{self._names[parameter]}/{key}"
+                if isinstance(value, Tensor):
+                    arrays[name] = value.detach().cpu().numpy()
+                elif isinstance(value, int | float):
+                    arrays[f"{name}#"] = np.array(value)
+                elif value is not None:
+                    raise InputError(
+                        f"learner.optimizer keeps {key} as a {type(value).__name__}, "
+                        "but only tensors and numbers can be saved"
+                    )
+        return arrays
+
+    def _named(self, numbered: Arrays) -> Arrays:
+        """Version 1 of the state file kept Muon's momenta in one array, and numbered the rest."""
+        named = dict(zip(self._momenta(), numbered.get("momentum", []), strict=True))
+        for name, array in numbered.items():
             if name.startswith("adam."):
                 _, index, key = name.split(".")
-                # The fused kernel does not check shapes.
-                shape = () if key == "step" else parameters[int(index)].shape
-                state[int(index)][key] = torch.tensor(array).view(shape)
-        self._adam.load_state_dict({**self._adam.state_dict(), "state": dict(state)})
-        if self._momentum is not None:
-            self._momentum.copy_(torch.tensor(arrays["momentum"]))
+                named[f"{self._names[self._parameters()[int(index)]]}/{key}"] = array
+        return named
+
+    def restore(self, arrays: Arrays, version: int = 2) -> None:
+        arrays = self._named(arrays) if version == 1 else dict(arrays)
+        for name, momentum in self._momenta().items():
+            momentum.copy_(torch.tensor(arrays.pop(name)).view_as(momentum))
+        parameters = self._parameters()
+        index = {self._names[parameter]: i for i, parameter in enumerate(parameters)}
+        state: dict[int, dict[str, Any]] = defaultdict(dict)
+        for name, array in arrays.items():
+            owner, _, key = name.partition("/")
+            value = array.item() if key.endswith("#") else torch.tensor(array)
+            if not self._config.optimizer:  # the fused kernel does not check shapes
+                value = value.view(() if key == "step" else parameters[index[owner]].shape)
+            state[index[owner]][key.removesuffix("#")] = value
+        self._torch.load_state_dict({**self._torch.state_dict(), "state": dict(state)})

@@ -16,7 +16,7 @@ from hexzero.storage import PARTIAL_SUFFIX, Arrays, Format, sync_directory, writ
 from hexzero.training.manifest import RUN as RUN
 from hexzero.training.manifest import Manifest, read_manifest, this_start, write_manifest
 
-STATE = Format("state", 1)
+STATE = Format("state", 2)
 STATES_KEPT = 2
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,8 @@ def numbered(folder: Path, prefix: str) -> dict[int, Path]:
 def _good_states(run_dir: Path) -> Iterator[tuple[Path, dict[str, Any], Arrays]]:
     for path in reversed(numbered(run_dir / "state", "state").values()):
         try:
-            yield path, *STATE.read(path)
+            version, header, arrays = STATE.read_versioned(path)
+            yield path, header | {"format_version": version}, arrays
         except DamagedFileError as error:
             log.warning("%s; falling back to the save before it", error)
 

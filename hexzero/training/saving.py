@@ -75,7 +75,7 @@ class Saver:
                 "earned_measuring_seconds": counts["seconds"] * then["evaluation"]["share"],
             }
             self._status.counters = parse(Counters, credit | counts)
-            self._learner.restore(arrays)
+            self._learner.restore(arrays, header["format_version"])
             self._monitor.restore(header, arrays)
             self._shards = [(int(number), int(size)) for number, size in header["shards"]]
         except (LookupError, TypeError, ValueError, RuntimeError) as error:

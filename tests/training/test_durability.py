@@ -201,7 +201,7 @@ def test_overrides_that_can_apply_are_kept(cli, run):
 @pytest.mark.parametrize("kind", [STATE, SHARD])
 def test_files_from_a_newer_version_are_refused(cli, run, kind):
     path = sorted((run / kind.name).iterdir())[-1]
-    Format(kind.name, 2).write(path, *kind.read(path))
+    Format(kind.name, kind.version + 1).write(path, *kind.read(path))
     message = resume(cli, run, 31)
     assert path.name in message and "from a newer hexzero" in message and path.exists()
 
@@ -245,5 +245,17 @@ def test_the_format_version_1_fixture_resumes_whole(cli, tmp_path, caplog):
     )
     after = STATE.read(saves(run)[-1])
     assert after[0]["shards"] == before[0]["shards"] != []
-    assert all((after[1][name] == array).all() for name, array in before[1].items())
+    # Version 1 stacked Muon's momenta, and numbered Adam's parameters, the matrices first.
+    matrices = ["stem", "blocks.0.summary", "policy", "value.0", "value.2"]
+    biases = ["stem", "blocks.0.first", "blocks.0.second", "value.0", "value.2"]
+    owners = [f"{name}.weight" for name in matrices] + [f"{name}.bias" for name in biases]
+    expected = dict(before[1])
+    for layer, momentum in zip(
+        ["first", "second"], expected.pop("optimizer/momentum"), strict=True
+    ):
+        expected[f"optimizer/blocks.0.{layer}.weight/muon"] = momentum
+    for name in [name for name in expected if name.startswith("optimizer/adam.")]:
+        _, index, key = name.split(".")
+        expected[f"optimizer/{owners[int(index)]}/{key}"] = expected.pop(name)
+    assert all((after[1][name].ravel() == old.ravel()).all() for name, old in expected.items())
     assert resume(cli, run, 32) == 0 and saved_step(run) == 32
