@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from hexzero.bundled import checkpoint_named
 from hexzero.config import TrainConfig, parse
 from hexzero.errors import InputError
 from hexzero.nn.checkpoint import load_checkpoint
+from hexzero.nn.growth import grow
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.training.run_directory import numbered, saved_config
 
@@ -62,16 +64,25 @@ def check_resumable(config: TrainConfig) -> None:
         raise InputError(f"a resumed run cannot change {changes}; init_from starts a new run")
 
 
+def inherit_architecture(values: dict[str, Any], stated: Collection[str]) -> dict[str, Any]:
+    """Unchecked settings, with `init_from`'s encoder and model wherever no `stated` key is set."""
+    source = checkpoint_named(str(values["init_from"]), str(values["game"]["name"]))
+    spec = load_checkpoint(source).network.spec
+    model = spec.model.model_dump()
+    for key, own in values["model"].items():
+        if any(f"{name}.".startswith(f"model.{key}.") for name in stated):
+            merges = key in ("features", "heads") and isinstance(own, dict) and own
+            model[key] = model[key] | own if merges else own
+    encoder = values["encoder"] if "encoder" in stated else spec.encoder
+    return values | {"encoder": encoder, "model": model}
+
+
 def first_network(spec: NetworkSpec, init_from: str | None) -> Network:
     network = Network(spec)
     if init_from is not None:
         source, _ = load_checkpoint(checkpoint_named(init_from, spec.game.name))
-        old, new = (
-            {"game": s.game.name, **s.model_dump(exclude={"game"})} for s in (source.spec, spec)
-        )
-        if changes := _differences(old, new):
-            raise InputError(
-                f"init_from={init_from} does not fit this run, which changes {changes}"
-            )
-        network.load_state_dict(source.state_dict())
+        try:
+            grow(source, network)
+        except InputError as error:
+            raise InputError(f"init_from={init_from} does not fit this run: {error}") from None
     return network

@@ -117,7 +117,7 @@ def test_a_gpu_gets_one_many_threaded_worker():
 
 def test_init_from_carries_weights_to_another_size(cli, tiny, run_dir, tmp_path):
     start = *tiny, f"init_from={run_dir}", "max_steps=0", f"run_dir={tmp_path}"
-    assert "model.channels (16 to 32)" in cli("train", *start, "model.channels=32")[0]
+    assert "model.channels (16 to 8)" in cli("train", *start, "model.channels=8")[0]
     assert cli("train", *start, "game.size=6")[0] == 0
     torch.testing.assert_close(
         *(load_checkpoint(path)[0].state_dict() for path in (run_dir, tmp_path))
