@@ -11,18 +11,45 @@ except ModuleNotFoundError as error:
         "of the installed package: leave the checkout, or run `make setup` and use .venv."
     ) from error
 
+from importlib import import_module
 from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
 
 from hexzero.drawing import to_svg
 from hexzero.errors import Fault, InputError
 from hexzero.evaluation.arena import MatchResult, play_match
 from hexzero.games import Move, new_game, reduce_state, state_repr
 from hexzero.graphs import to_graph
+from hexzero.limits import Limits
 from hexzero.mcts import SearchResult, Solution, search, solve
 from hexzero.players.base import Player
 from hexzero.players.loading import load_player
 from hexzero.records.files import read_game, read_record, read_records, write_record
 from hexzero.records.record import Record
+
+if TYPE_CHECKING:
+    from hexzero.nn.checkpoint import Checkpoint, load_checkpoint
+    from hexzero.training.callbacks import Callback
+    from hexzero.training.dataset import ReplayDataset
+
+# Names whose modules are slow to import, or need an extra.
+_LAZY = {
+    "Callback": "training.callbacks",
+    "Checkpoint": "nn.checkpoint",
+    "ReplayDataset": "training.dataset",
+    "load_checkpoint": "nn.checkpoint",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'hexzero' has no attribute {name!r}")
+    return getattr(import_module(f"hexzero.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})
+
 
 __version__ = version("hexzero")
 
@@ -35,15 +62,20 @@ for _name, _method in {
     setattr(State, _name, _method)
 
 __all__ = [
+    "Callback",
+    "Checkpoint",
     "Fault",
     "InputError",
+    "Limits",
     "MatchResult",
     "Move",
     "Player",
     "Record",
+    "ReplayDataset",
     "SearchResult",
     "Solution",
     "State",
+    "load_checkpoint",
     "load_player",
     "new_game",
     "play_match",

@@ -6,7 +6,7 @@ from pathlib import Path
 from hexzero import _core
 from hexzero.config import ReplayConfig
 from hexzero.errors import DamagedFileError, InputError
-from hexzero.nn.network import NetworkSpec
+from hexzero.nn.spec import NetworkSpec
 from hexzero.selfplay.games import game_count, join_games, position_count
 from hexzero.storage import Arrays, Format
 from hexzero.training.run_directory import numbered
@@ -17,6 +17,21 @@ log = logging.getLogger(__name__)
 
 # A shard's number and its positions.
 Shards = list[tuple[int, int]]
+
+
+def read_shard(path: Path, start: _core.State) -> Arrays:
+    """Its games in the current format. `start` is any position of their game."""
+    version, header, games = SHARD.read_versioned(path)
+    if version > 1:
+        return games
+    # Version 1 gave each policy's moves as indices, which only its own encoder can read.
+    try:
+        reader = _core.Replay(start, str(header.get("encoder")))
+        reader.add(games)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+    del games["policy_actions"]
+    return games | reader.to_games()
 
 
 class ReplayStore:
@@ -48,8 +63,7 @@ class ReplayStore:
             games = join_games(self._unsaved)
             known = [*numbered(self._folder, "shard"), *(number for number, _ in self._shards)]
             number = max(known, default=0) + 1
-            header = {"game": self._spec.game.name, "encoder": self._spec.encoder}
-            SHARD.write(self._path(number), header, games)
+            SHARD.write(self._path(number), {"game": self._spec.game.name}, games)
             self._shards.append((number, position_count(games)))
             self._unsaved.clear()
         while self._shards and sum(n for _, n in self._shards[1:]) >= max(1, self.window.positions):
@@ -68,7 +82,7 @@ class ReplayStore:
             try:
                 if not path.exists():
                     raise DamagedFileError(f"{path} is missing")
-                self.window.add(SHARD.read(path)[1])
+                self.window.add(read_shard(path, self._spec.game.start()))
             except DamagedFileError as error:
                 log.warning("%s; going on without its games", error)
                 continue
