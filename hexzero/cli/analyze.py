@@ -6,55 +6,107 @@ from pathlib import Path
 from typing import Any
 
 from hexzero.cli import options
-from hexzero.evaluation.analysis import GameAnalysis
-from hexzero.games import GAMES, describe, move_text
-from hexzero.records.files import read_record
+from hexzero.cli.records import add_record_options, chosen_record, shown_progress
+from hexzero.errors import InputError
+from hexzero.evaluation.analysis import GameAnalysis, chance_text, mistake_text
+from hexzero.games import GAMES, describe, traits
+from hexzero.records.controller import position_status, result_text
+from hexzero.records.files import record_suffix, write_record
+from hexzero.records.record import Record
 
 
 def add_commands(commands: options.Commands) -> None:
-    parser = commands.add_parser("analyze", help="value and best moves through a game record")
-    parser.add_argument("file", type=Path, metavar="FILE", help="SGF or HTTTX")
-    parser.add_argument(
-        "--player", default="pretrained", metavar="PLAYER", help="a checkpoint, a run or uct:N"
+    about = options.help_text(
+        "Gives the chance of winning and the best moves through a game, its worst mistakes, and "
+        "the best line from its last position.",
+        [
+            "hexzero analyze game.sgf --plot game.png --annotate notes.sgf",
+            "hexzero analyze 'https://hexworld.org/board/#9c1,b3:se5f3d4' --move 3",
+            "hexzero analyze 'c2 swap d4 c5' --size 7 --json",
+        ],
+        "With --move, only that position is searched, unless --plot or --annotate needs the game "
+        "that led to it.",
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="write a .png, .svg or .pdf")
+    parser = commands.add_parser("analyze", help="best moves and mistakes of a game", **about)
+    add_record_options(parser)
+    parser.add_argument(
+        "--player",
+        default="pretrained",
+        metavar="PLAYER",
+        help="who judges: pretrained (the default), a checkpoint, a run or uct:N",
+    )
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the winning chance in a .png, .svg or .pdf"
+    )
+    parser.add_argument(
+        "--annotate",
+        type=Path,
+        metavar="FILE",
+        help="write the game with chances and better lines, as SGF or for HeXO as HTTTX",
+    )
     options.add_player_options(parser, simulations=200)
     parser.set_defaults(run=run)
 
 
-def _opinion(entry: dict[str, Any]) -> str:
-    best = " ".join(move_text(candidate["move"]) for candidate in entry["candidates"][:3])
-    return f"{entry['proven'] or format(entry['value'], '+.2f'):>5}  {best}"
+def _print_row(label: object, side: str, played: str, entry: dict[str, Any]) -> None:
+    best = " ".join(entry["written"]["candidates"][:3])
+    line = f"{label:>4}  {side:5}  {played:9}  {chance_text(entry['value'], entry['proven']):>6}"
+    mark = f"blunder, loses {entry['loss'] / 2:.0%}" if entry.get("blunder") else ""
+    print(f"{line}  {best:28}  {mark}".rstrip())
 
 
-def _print_table(summary: dict[str, Any]) -> None:
+def _print_report(record: Record, summary: dict[str, Any]) -> None:
     sides = GAMES[summary["game"]].sides
-    print("move  side   played   value  best moves")
+    unit = "turn" if traits(record.start).stones_a_turn > 1 else "move"
+    names = " against ".join(map(repr, record.names)) + ", " if all(record.names) else ""
+    print(f"{names}{describe(record.start)}. Chances are those of the side to move.")
+    print(f"{unit}  side   played     chance  best moves")
     for row in summary["moves"]:
-        played = f"{row['number']:4}  {sides[row['player']]:5}  {move_text(row['move']):7}"
-        line = f"{played}  {_opinion(row)}"
-        print(f"{line:52}blunder, loses {row['loss']:.2f}" if row["blunder"] else line)
+        _print_row(row["written"]["number"], sides[row["player"]], row["written"]["move"], row)
     if summary["to_move"] is not None:
-        print(f"next  {sides[summary['to_move']]:5}  {'':7}  {_opinion(summary)}")
-    if summary["winner"] is not None:
-        print(f"{sides[summary['winner']]} won.")
+        _print_row("next", sides[summary["to_move"]], "", summary)
+        written = summary["written"]
+        print(f"Best line from {unit} {written['number']}: {' '.join(written['pv'])}")
+    if record.over:
+        print(f"{result_text(record) or position_status(record.final())}.")
+    if summary["mistakes"]:
+        print("Worst mistakes:")
+    for row in summary["mistakes"]:
+        print(f"  {unit} {row['written']['number']}, {sides[row['player']]}: {mistake_text(row)}")
+
+
+def _check_annotated_path(path: Path, source: str, record: Record) -> None:
+    """Before the long work, so that a slip does not waste it."""
+    suffix = record_suffix(record)
+    if path.suffix.lower() != suffix:
+        raise InputError(f"{path}: a record of {describe(record.start)} needs a name in {suffix}")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+    if path.exists() and path.resolve() == Path(source).resolve():
+        raise InputError(
+            f"{path} is the record itself, whose comments and variations would be lost"
+        )
 
 
 def run(args: argparse.Namespace) -> None:
-    record = read_record(args.file)
+    record = chosen_record(args)
     if args.plot:
         from hexzero.plots import check_picture_path
 
         check_picture_path(args.plot)
+    if args.annotate:
+        _check_annotated_path(args.annotate, args.file, record)
+    first = len(record.moves) if args.move is not None and not (args.plot or args.annotate) else 0
     with ExitStack() as stack:
         [player] = options.open_players([args.player], args, stack, record.start.game)
-        analysis = GameAnalysis(record, player)
+        progress = stack.enter_context(shown_progress("analysing"))
+        analysis = GameAnalysis(record, player, progress, first)
     if args.json:
         options.print_json(analysis.summary())
     else:
-        print(f"{describe(record.start)}. Values are for the side to move, from -1 to +1.")
-        _print_table(analysis.summary())
+        _print_report(record, analysis.summary())
+    if args.annotate:
+        write_record(record, args.annotate, details=True, notes=analysis.notes())
     if args.plot:
         from hexzero.plots import save_figure
 
