@@ -71,7 +71,7 @@ class Block(nn.Module):
     def forward(self, x: Tensor, batch: GraphBatch) -> Tensor:
         hidden = self.first(x, batch)
         if self.summary is not None:
-            x = self.summary(ops.pool(hidden, batch)).index_select(0, batch.node_graph).add_(x)
+            x = ops.add_per_graph(x, self.summary(ops.pool(hidden, batch)), batch)
         return self.second(hidden, batch, x)
 
 

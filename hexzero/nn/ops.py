@@ -1,23 +1,43 @@
-"""The network's two graph operations. Each is plain torch, with a native kernel for the CPU."""
+"""The network's graph operations. Each runs as a Triton or native CPU kernel, or in plain torch."""
+
+from collections.abc import Callable
+from types import ModuleType
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from hexzero import _core
-from hexzero.nn import cpu_ops
+from hexzero.nn import cpu_ops, device, fast_paths, torch_ops
 from hexzero.nn.batch import GraphBatch
+from hexzero.nn.torch_ops import autocast_dtype, gather_convolve, scatter_pool
+
+__all__ = ["add_per_graph", "convolve", "gather_convolve", "pool", "scatter_pool"]
 
 
-def gather_convolve(
-    x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, batch: GraphBatch
-) -> Tensor:
-    """`convolve` as one gather and one matrix product, on any device."""
-    if x.is_cuda and torch.is_autocast_enabled("cuda"):
-        x = x.to(torch.get_autocast_dtype("cuda"))  # halves what the gather moves
-    rows = functional.pad(x, (0, 0, 1, 0)).index_select(0, batch.taps)
-    out = torch.addmm(bias, rows.view(len(x), -1), weight.flatten(0, 1))
-    return (out if residual is None else out + residual).relu()
+def _native(x: Tensor) -> bool:
+    return cpu_ops.suits(x) and fast_paths.allowed("cpu_kernels")
+
+
+def _fused(x: Tensor, operation: Callable[[ModuleType], Tensor]) -> Tensor | None:
+    """The result on the Triton kernels, or None if they do not apply."""
+    if (
+        torch.compiler.is_compiling()
+        or x.dtype != torch.bfloat16
+        or x.shape[1] % 16
+        or not 0 < x.numel() < 1 << 30  # the kernels' offsets are 32-bit
+        or not fast_paths.allowed("triton")
+        or not device.has_bf16(x.device)
+    ):
+        return None
+    try:
+        from hexzero.nn import triton_ops
+
+        return operation(triton_ops)
+    except torch.OutOfMemoryError:
+        raise
+    except Exception as error:  # Triton may be absent, or lack the C compiler that it needs
+        fast_paths.give_up("triton", f"{type(error).__name__}: {error}")
+        return None
 
 
 def convolve(
@@ -29,23 +49,23 @@ def convolve(
     packed: _core.PackedWeight | None = None,
 ) -> Tensor:
     """relu(x @ weight[0] + sum over d of x[neighbour d] @ weight[1 + d] + bias + residual)."""
-    if not cpu_ops.suits(x):
-        return gather_convolve(x, weight, bias, residual, batch)
-    return cpu_ops.convolve(x, weight, bias, residual, batch, packed)
-
-
-def scatter_pool(x: Tensor, batch: GraphBatch) -> Tensor:
-    """`pool` on any device. No shape depends on the data, so the host never waits for it."""
-    x = x.to(torch.promote_types(x.dtype, torch.float32))
-    zeros = x.new_zeros(batch.graphs, x.shape[1])
-    mean = zeros.index_add(0, batch.node_graph, x) / batch.node_ptr.diff().clamp(min=1)[:, None]
-    index = batch.node_graph.long()[:, None].expand_as(x)
-    # Starting from -1 keeps the start out of ties, and so out of the gradient. x is never negative.
-    return torch.cat([mean, (zeros - 1).scatter_reduce(0, index, x, "amax")], dim=1)
+    if _native(x):
+        return cpu_ops.convolve(x, weight, bias, residual, batch, packed)
+    x, out = x.to(autocast_dtype(x)), None
+    if weight.shape[1:] == (x.shape[1], x.shape[1]):
+        out = _fused(x, lambda ops: ops.convolve(x, weight, bias, residual, batch.neighbors))
+    return gather_convolve(x, weight, bias, residual, batch) if out is None else out
 
 
 def pool(x: Tensor, batch: GraphBatch) -> Tensor:
     """[graphs, 2 * channels]: the mean and the maximum of each graph's activations."""
-    if not cpu_ops.suits(x):
-        return scatter_pool(x, batch)
-    return cpu_ops.pool(x, batch)
+    if _native(x):
+        return cpu_ops.pool(x, batch)
+    out = _fused(x, lambda ops: ops.pool(x, batch.node_ptr))
+    return scatter_pool(x, batch) if out is None else out
+
+
+def add_per_graph(x: Tensor, rows: Tensor, batch: GraphBatch) -> Tensor:
+    """Adds each graph's one of `rows` to all of its nodes."""
+    out = _fused(x, lambda ops: ops.add_per_graph(x, rows, batch.node_graph, batch.node_ptr))
+    return torch_ops.add_per_graph(x, rows, batch) if out is None else out
