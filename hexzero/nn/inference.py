@@ -1,16 +1,35 @@
 """Feeds the core's leaves to a network."""
 
-from collections import deque
+import copy
+import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import torch
-from torch import Tensor
 
-from hexzero.nn.batch import Buffers, GraphBatch
+from hexzero.nn import fast_paths
+from hexzero.nn.batch import GraphBatch
 from hexzero.nn.cpu_lane import CpuLane, Outputs, Pool
-from hexzero.nn.device import reduced_precision
+from hexzero.nn.cuda_graphs import evaluate
+from hexzero.nn.device import CPU
+from hexzero.nn.device_lane import DeviceLane, bucket, pad
 from hexzero.nn.network import Network
+
+__all__ = [
+    "BATCH_NODES",
+    "CpuLane",
+    "DeviceLane",
+    "Lane",
+    "Outputs",
+    "Pool",
+    "QuickestLane",
+    "bucket",
+    "drive",
+    "make_lane",
+    "pad",
+    "timed_lane",
+]
 
 # On a CPU a batch's activations should stay in cache. On a GPU it should fill the device.
 BATCH_NODES = {"cpu": 4096, "cuda": 1 << 18, "mps": 1 << 16}
@@ -24,101 +43,63 @@ class Lane(Protocol):
     def wait(self) -> Outputs: ...
 
 
-def bucket(count: int, steps: int) -> int:
-    """Rounds up to one of `steps` sizes in each doubling, so that few shapes ever occur."""
-    count = max(count, 64)
-    unit = (1 << (count.bit_length() - 1)) // steps
-    return -(-count // unit) * unit
-
-
-def pad(buffers: Buffers, graphs: int, nodes: int, shape: tuple[int, int]) -> None:
-    """Fills a written batch out to `shape` with unlinked nodes, which form one spare graph."""
-    _, neighbors, node_graph, node_ptr = buffers.arrays
-    neighbors[nodes : shape[1]] = -1
-    node_graph[nodes : shape[1]] = graphs
-    node_ptr[graphs + 1 : shape[0] + 1] = shape[1]
-
-
-class DeviceLane:
-    """Copies from pinned memory and replays a CUDA graph, while the host goes on searching.
-
-    On a CPU the same steps run without the graph, which is how they are tested there.
-    """
-
-    MAX_SHAPES = 64  # later shapes run without a graph
-
-    def __init__(self, network: Network, device: torch.device) -> None:
-        self._network, self._device = network, device
-        self._cuda = device.type == "cuda"
-        # PyG layers build edge lists whose length depends on the data.
-        self._capturable = self._cuda and network.spec.model.conv == "direction"
-        self._buffers = network.spec.buffers(pinned=self._cuda)
-        self._mirrored: GraphBatch | None = None
-        self._programs: dict[tuple[int, int], Callable[[], tuple[Tensor, Tensor]]] = {}
-
-    def start(self, pool: Pool, graphs: int, nodes: int) -> None:
-        shape = bucket(graphs + 1, 1), bucket(nodes, 8)
-        buffers = self._buffers
-        buffers.reserve(*shape)
-        if self._mirrored is not buffers.batch:
-            self._mirrored = buffers.batch
-            self._inputs = GraphBatch(
-                *(torch.zeros_like(t, device=self._device) for t in buffers.batch.tensors())
-            )
-            self._programs.clear()
-            self._memory = torch.cuda.graph_pool_handle() if self._capturable else None
-        pool.write(*buffers.arrays)
-        pad(buffers, graphs, nodes, shape)
-        for target, source in zip(
-            self._inputs.head(*shape).tensors(), buffers.batch.head(*shape).tensors(), strict=True
-        ):
-            target.copy_(source, non_blocking=True)
-        self.forward = self._program(shape)
-        logits, values = self.forward()
-        self._outputs = buffers.by_node[:nodes], buffers.by_graph[:graphs]
-        self._outputs[0].copy_(logits[:nodes], non_blocking=True)
-        self._outputs[1].copy_(values[:graphs], non_blocking=True)
-        self._done = torch.cuda.current_stream().record_event() if self._cuda else None
-
-    def wait(self) -> Outputs:
-        if self._done is not None:
-            self._done.synchronize()
-        return self._outputs[0].numpy(), self._outputs[1].numpy()
-
-    def _program(self, shape: tuple[int, int]) -> Callable[[], tuple[Tensor, Tensor]]:
-        def forward() -> tuple[Tensor, Tensor]:
-            with reduced_precision(self._device):
-                logits, scores = self._network(self._inputs.head(*shape))
-            return logits, scores.tanh()
-
-        if shape not in self._programs and len(self._programs) < self.MAX_SHAPES:
-            self._programs[shape] = self._capture(forward) if self._capturable else forward
-        return self._programs.get(shape, forward)
-
-    def _capture(
-        self, forward: Callable[[], tuple[Tensor, Tensor]]
-    ) -> Callable[[], tuple[Tensor, Tensor]]:
-        forward()  # libraries set themselves up on first use, which cannot be captured
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, pool=self._memory, capture_error_mode="thread_local"):
-            outputs = forward()
-
-        def replay() -> tuple[Tensor, Tensor]:
-            graph.replay()
-            return outputs
-
-        return replay
-
-
 def make_lane(network: Network, device: torch.device) -> Lane:
     """Takes over `network` for inference on `device`."""
     network.to(device).eval()
-    if device.type == "cpu":
-        network.pack()
+    if device.type == "cpu" and fast_paths.allowed("cpu_kernels"):
+        network.pack(fast_paths.allowed("fixed_point"))
         return CpuLane(network)
-    if device.index is not None:
-        torch.cuda.set_device(device)
+    if device.type == "cuda":
+        # The first batch takes seconds, for Triton to compile, so it must not be on a move's clock.
+        first = GraphBatch.from_states([network.spec.game.start()], network.spec.encoder)
+        with torch.no_grad():
+            evaluate(network, first.to(device))
     return DeviceLane(network, device)
+
+
+class QuickestLane:
+    """Sends each small batch to the GPU or the CPU, whichever has been quicker for about its size.
+
+    A GPU gains on the CPU as batches grow, so once it has won it takes all larger ones untimed.
+    """
+
+    TRIALS = 3  # the least of a few, since a shape's first batch includes its capture
+
+    def __init__(self, gpu: Lane, cpu: Lane) -> None:
+        self._gpu, self._cpu = gpu, cpu
+        self._gpu_from = 2048  # nodes. Even a trial of more would waste a CPU's time
+        self._times: dict[int, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+
+    def start(self, pool: Pool, graphs: int, nodes: int) -> None:
+        self._nodes, self._began = nodes, time.perf_counter()
+        self._lane, self._trial = self._choose(nodes)
+        self._lane.start(pool, graphs, nodes)
+
+    def _choose(self, nodes: int) -> tuple[Lane, list[float] | None]:
+        """A lane, and while it is still on trial the list of its times."""
+        if nodes < self._gpu_from:
+            size = 1 << (nodes.bit_length() - 1)
+            on_gpu, on_cpu = self._times[size]
+            for lane, times in ((self._gpu, on_gpu), (self._cpu, on_cpu)):
+                if len(times) < self.TRIALS:
+                    return lane, times
+            if min(on_cpu) < min(on_gpu):
+                return self._cpu, None
+            self._gpu_from = size
+        return self._gpu, None
+
+    def wait(self) -> Outputs:
+        outputs = self._lane.wait()
+        if self._trial is not None:
+            self._trial.append((time.perf_counter() - self._began) / self._nodes)
+        return outputs
+
+
+def timed_lane(lane: Lane) -> Lane:
+    """For searches against a clock, whose results need not repeat. The CPU gets today's weights."""
+    if not isinstance(lane, DeviceLane) or lane.device.type == "cpu":
+        return lane
+    return QuickestLane(lane, make_lane(copy.deepcopy(lane.network), CPU))
 
 
 def drive(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from hexzero import _core
@@ -81,6 +82,8 @@ class Worker:
         self._recipe, self._stream = recipe, stream
         fast_paths.switch_off(recipe.without)
         self._device = pick_device(recipe.device)
+        if self._device.type == "cuda" and self._device.index is not None:
+            torch.cuda.set_device(self._device)  # or torch would also take memory on the first GPU
         self._network = Network(recipe.spec)
         kind, config = self._device.type, recipe.selfplay
         lanes = 1 if kind == "cpu" else 2
@@ -145,7 +148,7 @@ class Worker:
         if order.weights is not None:
             load_weights(self._network, order.weights)
             if self._device.type == "cpu":
-                self._network.pack()
+                self._network.pack(fast_paths.allowed("fixed_point"))
         starts = [self._start(changes) for changes in order.starts]
         for pool in self._pools:
             pool.set_starts(starts)
