@@ -129,6 +129,6 @@ def test_solve_tells_its_outcomes_apart(cli):
     deep = json.dumps(max(wins, key=lambda win: win["turns"])["moves"])
     assert "Raise --nodes" in cli("solve", deep, "--nodes", 1)[1]
     assert re.search(
-        r"Turn 5: O wins in 1 turn:\n.*\nO wins.\n$", cli("solve", FOUR + "5.[0,5];")[1]
+        r"Turn 5: O wins in 1 turn:\n.*\nO wins.\n$", cli("solve", FOUR + "5.[0,5][0,6];")[1]
     )
     assert "no solver for Hex" in cli("solve", "a1 b2")[0]
