@@ -6,12 +6,18 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from hexzero.bundled import checkpoint_named
 from hexzero.config import TrainConfig, parse
 from hexzero.errors import InputError
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.growth import grow
 from hexzero.nn.network import Network, NetworkSpec
+from hexzero.training.callbacks import build_callbacks
+from hexzero.training.learner import Learner
+from hexzero.training.memory import check_memory
+from hexzero.training.resources import plan_resources
 from hexzero.training.run_directory import numbered, saved_config
 
 # The weights, the replay and the seeds of a run depend on these.
@@ -26,7 +32,7 @@ def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _differences(old: dict[str, Any], new: dict[str, Any]) -> str:
+def differences(old: dict[str, Any], new: dict[str, Any]) -> str:
     old, new = flatten(old), flatten(new)
     changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
     return ", ".join(f"{key} ({old.get(key)} to {new.get(key)})" for key in changed[:4])
@@ -60,7 +66,7 @@ def check_resumable(config: TrainConfig) -> None:
         settings.model_dump(include=set(FIXED_KEYS))
         for settings in (parse(TrainConfig, saved_config(path)), config)
     )
-    if changes := _differences(old, new):
+    if changes := differences(old, new):
         raise InputError(f"a resumed run cannot change {changes}; init_from starts a new run")
 
 
@@ -86,3 +92,21 @@ def first_network(spec: NetworkSpec, init_from: str | None) -> Network:
         except InputError as error:
             raise InputError(f"init_from={init_from} does not fit this run: {error}") from None
     return network
+
+
+def require_backend(config: TrainConfig) -> None:
+    if config.selfplay.backend == "ray":
+        from hexzero.selfplay import ray_cluster  # noqa: F401  (it says so if Ray is missing)
+
+
+def check_startable(config: TrainConfig, here: bool = True) -> None:
+    """Raises what would stop a run at its start. `here` is whether it is to run on this machine."""
+    build_callbacks(config.callbacks)
+    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    if here:
+        check_memory(config, plan_resources(config))
+    if config.resume:
+        check_resumable(config)
+    network = first_network(spec, None if has_save(config) else config.init_from)
+    Learner(network, config.learner, torch.device("cpu"), config.seed)
+    require_backend(config)

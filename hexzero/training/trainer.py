@@ -20,6 +20,7 @@ from hexzero.training.callbacks import Callback, build_callbacks
 from hexzero.training.divergence import DivergenceGuard
 from hexzero.training.evaluating import Evaluator
 from hexzero.training.learner import Learner
+from hexzero.training.memory import check_memory, naming_exhaustion
 from hexzero.training.monitor import Monitor
 from hexzero.training.pacing import Budget, Pacer
 from hexzero.training.replay import ReplayStore
@@ -28,7 +29,13 @@ from hexzero.training.resources import plan_resources
 from hexzero.training.run_directory import RunDirectory
 from hexzero.training.saving import Saver
 from hexzero.training.signals import stopping_on_signals
-from hexzero.training.starting import check_resumable, first_network, has_save, new_run_path
+from hexzero.training.starting import (
+    check_resumable,
+    first_network,
+    has_save,
+    new_run_path,
+    require_backend,
+)
 from hexzero.training.status import Counters as Counters
 from hexzero.training.status import Status as Status
 from hexzero.training.supply import Supply
@@ -53,6 +60,7 @@ class Trainer:
         self._callbacks = [*build_callbacks(config.callbacks), *callbacks]
         spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
         self._resources = resources = plan_resources(config)
+        check_memory(config, resources)
         cleanup.callback(torch.set_num_threads, torch.get_num_threads())
         use_threads(resources.learner_threads)
         if config.resume:
@@ -60,8 +68,7 @@ class Trainer:
         torch.manual_seed(derive_seed(config.seed, "weights"))
         network = first_network(spec, None if has_save(config) else config.init_from)
         self.learner = learner = Learner(network, config.learner, resources.device, config.seed)
-        if config.selfplay.backend == "ray":
-            from hexzero.selfplay import ray_cluster  # noqa: F401  (fails before a folder is made)
+        require_backend(config)
 
         path = Path(config.resume or config.run_dir or new_run_path(config)).expanduser()
         self.status = status = Status(path, Counters(), device=str(choose_device(config.device)))
@@ -112,7 +119,8 @@ class Trainer:
         if self._evaluator.unmeasured() and not self._interrupted():
             self._measure()
             self._save()
-        if self.config.evaluation.final_games and not self._interrupted():
+        learned = self.status.counters.step > 0 or self.config.max_steps == 0
+        if self.config.evaluation.final_games and learned and not self._interrupted():
             self._evaluator.final_match(self._resources.cores)
         self._notify("on_end")
 
@@ -199,7 +207,7 @@ def train(
 ) -> Status:
     """Runs until the budget is spent or a signal arrives, and saves. `overrides` label the run."""
     try:
-        with ExitStack() as cleanup:
+        with naming_exhaustion(), ExitStack() as cleanup:
             trainer = Trainer(config, show, cleanup, callbacks, overrides)
             trainer.run()
             return trainer.status
