@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 
 from hexzero.storage import Arrays
 
+# Self-play gives this array too, which is not stored. For a game that was played out, it has the
+# side that would have won by resignation, and otherwise -1.
+VERDICTS = "verdicts"
+
 
 def game_count(games: Arrays) -> int:
     return len(games["lengths"])

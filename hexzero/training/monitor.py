@@ -4,19 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from hexzero.config import TrainConfig
 from hexzero.evaluation.arena import MatchResult, play_match
 from hexzero.evaluation.ratings import Matchup, fit_ratings
 from hexzero.evaluation.solved import SOLVED_SIZES, solved_share
-from hexzero.games import GAMES, mover
+from hexzero.games import GAMES, mover, traits
 from hexzero.nn.checkpoint import build_network
 from hexzero.nn.network import NetworkSpec
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.loading import load_player
 from hexzero.players.network import NetworkPlayer
-from hexzero.plots import draw_board, render
 from hexzero.records.record import Record
 from hexzero.seeds import derive_seed
 from hexzero.storage import Arrays
@@ -155,7 +152,7 @@ class Monitor:
         numbers |= {f"ladder/{t}": matches[o].score or 0 for t, o in tags.items() if o in matches}
         if "rung" in past:
             numbers["ladder/rung_elo"] = next(r.elo for r in ratings if r.name == past["rung"].name)
-        if self._start.game == "hex":
+        if traits(self._start).solved_positions:
             policy = self._player(weights, name, 0)
             numbers |= {f"solved/{n}x{n}": solved_share(policy, n) for n in SOLVED_SIZES}
         best = own is next(rating for rating in ratings if rating.name.startswith("step"))
@@ -170,6 +167,10 @@ class Monitor:
 
     def _picture(self, player: NetworkPlayer, game: Record) -> bytes:
         """The policy at the start, and at two points of one of its games."""
+        from matplotlib.figure import Figure  # slow to import, and a short run never needs it
+
+        from hexzero.plots import draw_board, render
+
         states = [game.position(int(len(game.moves) * part)) for part in (0, 0.2, 0.5)]
         figure = Figure(figsize=(6, 11), dpi=90)
         figure.subplots_adjust(0, 0, 1, 0.97, hspace=0.1)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hexzero.config import TrainConfig
 from hexzero.nn.checkpoint import weights_of
-from hexzero.selfplay.games import game_count, position_count, select_games
+from hexzero.selfplay.games import VERDICTS, game_count, position_count, select_games
 from hexzero.selfplay.worker import Harvest, Order
 from hexzero.storage import Arrays
 from hexzero.training.learner import Learner
@@ -87,7 +87,7 @@ class Pacer:
         counters.games += game_count(games)
         counters.positions += position_count(games)
         counters.earned_samples += position_count(games) * self._config.learner.reuse
-        self._replay.add(games, counters.positions)
+        self._replay.add({k: v for k, v in games.items() if k != VERDICTS}, counters.positions)
         return games if game_count(games) else None
 
     def _new_order(self) -> Order:

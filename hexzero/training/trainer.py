@@ -19,6 +19,7 @@ from hexzero.selfplay.worker import Harvest
 from hexzero.training.callbacks import Callback, build_callbacks
 from hexzero.training.divergence import DivergenceGuard
 from hexzero.training.evaluating import Evaluator
+from hexzero.training.health import Health
 from hexzero.training.learner import Learner
 from hexzero.training.memory import check_memory, naming_exhaustion
 from hexzero.training.monitor import Monitor
@@ -87,6 +88,7 @@ class Trainer:
         self._budget = Budget(config, counters, began)
         self._pacer = Pacer(config, counters, learner, self.replay)
         self._guard = DivergenceGuard(config.learner.learning_rate)
+        self._health = Health(learner)
         self._evaluator = Evaluator(config.evaluation, status, learner, monitor, self._reporter)
         self._supply = Supply(config, spec, resources, counters.next_stream, self._done)
         cleanup.callback(self._supply.close)
@@ -173,10 +175,12 @@ class Trainer:
         ages = self._pacer.staleness(harvest)
         self._reporter.meters.harvest(harvest, slot, float(ages.sum()) / max(1, len(ages)))
         if games := self._pacer.admit(harvest):
+            self._health.observe(games, self._reporter.meters)
             self._notify("on_games", games)
 
     def _flush(self) -> None:
-        totals = {"progress/replay_positions": self.replay.window.positions}
+        totals = self._health.numbers()
+        totals["progress/replay_positions"] = self.replay.window.positions
         if fleet := self._supply.fleet:
             totals["workers/replaced"] = fleet.replaced
             totals["workers/stale_games"] = self.status.counters.stale_games
