@@ -16,6 +16,30 @@ hydra:
   run:
     dir: .
   sweep:
-    dir: runs/sweep-${now:%Y%m%d-%H%M%S}
+    dir: ${sweep_dir:${run_dir},runs/sweep-${now:%Y%m%d-%H%M%S}}
+    subdir: ${job_dir:${run_dir},${hydra.job.num}}
+  callbacks:
+    check:
+      _target_: hexzero.cli.sweep.SweepCheck
   help:
     app_name: hexzero train
+    template: |
+      usage: hexzero train [--multirun] [--config-dir DIR] [--cfg job] [KEY=VALUE ...]
+
+      Trains a network by self-play. docs/configuration.md explains every key.
+
+        KEY=VALUE         sets a key, or chooses a file of a group
+        --multirun, -m    trains once for each combination of values with commas between them
+        --config-dir DIR  also looks there for the groups' files, such as experiment/mine.yaml
+        --cfg job         prints the settings and does not train
+        --hydra-help      lists Hydra's other flags
+
+      Examples:
+        hexzero train game=hexo max_minutes=10 run_dir=runs/mine
+        hexzero train resume=runs/mine max_minutes=30
+        hexzero train --multirun search=gumbel,puct seed=0,1,2 run_dir=runs/sweep
+
+      Groups:
+      $APP_CONFIG_GROUPS
+      Keys:
+      $CONFIG

@@ -28,6 +28,7 @@ from hexzero.records.files import read_game, read_record, read_records, write_re
 from hexzero.records.record import Record
 
 if TYPE_CHECKING:
+    from hexzero.cli.train import train
     from hexzero.nn.checkpoint import Checkpoint, load_checkpoint
     from hexzero.training.callbacks import Callback
     from hexzero.training.dataset import ReplayDataset
@@ -38,6 +39,7 @@ _LAZY = {
     "Checkpoint": "nn.checkpoint",
     "ReplayDataset": "training.dataset",
     "load_checkpoint": "nn.checkpoint",
+    "train": "cli.train",
 }
 
 
@@ -85,5 +87,6 @@ __all__ = [
     "search",
     "solve",
     "to_graph",
+    "train",
     "write_record",
 ]

@@ -1,8 +1,13 @@
 """Training's live display, or plain lines when the output is not a terminal."""
 
+import os
 import shlex
+import signal
 import sys
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
+from pathlib import Path
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -10,8 +15,12 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from hexzero.cli.evaluate import score_line
+from hexzero.cli.overrides import resume_command
 from hexzero.config import TrainConfig
+from hexzero.errors import RunError
 from hexzero.games import describe
+from hexzero.training.callbacks import Callback
+from hexzero.training.manifest import label_of, named_by
 from hexzero.training.trainer import Status, train
 
 _FIGURES = (
@@ -28,14 +37,16 @@ def _clock(seconds: float) -> str:
 
 
 class _Display:
-    def __init__(self, config: TrainConfig, live: Live) -> None:
-        self._config, self._live = config, live
+    def __init__(self, config: TrainConfig, live: Live, overrides: Sequence[str]) -> None:
+        self._config, self._live, self._label = config, live, label_of(named_by(overrides))
         self._shown: float | None = None
 
     def __call__(self, status: Status) -> None:
         config, counters, terminal = self._config, status.counters, self._live.console.is_terminal
         if self._shown is None:
             print(f"Training on {describe(config.game.start())} in {status.run_dir}")
+            if self._label:
+                print(f"Settings: {self._label}")
             print(f"Device: {status.device}")
             print(f"Curves: tensorboard --logdir {shlex.quote(str(status.run_dir))}", flush=True)
         elif time.monotonic() - self._shown < (0.5 if terminal else 15) and (
@@ -56,17 +67,63 @@ class _Display:
         self._live.update(Group(ProgressBar(1, done), Text(), heading, Text(figures)), refresh=True)
 
 
-def train_with_display(config: TrainConfig) -> None:
-    with Live(console=Console(), auto_refresh=False, transient=True) as live:
-        status = train(config, _Display(config, live))
+def _summary(config: TrainConfig, status: Status) -> Iterator[str]:
     counters = status.counters
-    print(
+    yield (
         f"{counters.step:,} steps on {counters.games:,} games in {_clock(counters.seconds)}. "
         f"Checkpoint: {status.checkpoint}"
     )
     if status.signal:
-        print(f"Stopped. Continue with: hexzero train resume={shlex.quote(str(status.run_dir))}")
-        sys.exit(128 + status.signal)
-    if match := status.final_match:
+        command = resume_command(status.run_dir, config.user_modules())
+        yield f"Stopped. Continue with: {command}"
+    elif match := status.final_match:
         simulations = config.evaluation.final_simulations
-        print(f"Score against heuristic at {simulations} simulations: {score_line(match)}")
+        yield f"Score against heuristic at {simulations} simulations: {score_line(match)}"
+
+
+def _require_learning(config: TrainConfig, status: Status) -> None:
+    counters, needed = status.counters, config.replay.min_positions
+    if counters.step or config.max_steps == 0 or status.signal:
+        return
+    cause = f"too few for replay.min_positions={needed}"
+    if counters.positions >= needed:
+        cause = "which had not yet been trained on (see learner.reuse and learner.batch_size)"
+    raise RunError(
+        f"nothing was learned: the run ended before its first step, after {counters.seconds:.1f} s "
+        f"and {counters.positions} positions, {cause}. Give it longer with: "
+        f"{resume_command(status.run_dir, config.user_modules())} max_minutes=M"
+    )
+
+
+def train_and_report(
+    config: TrainConfig,
+    callbacks: Sequence[Callback] = (),
+    overrides: Sequence[str] = (),
+    progress: bool = True,
+) -> Status:
+    # A notebook asks for colours, but cannot redraw lines.
+    console = Console(force_terminal=progress and sys.stdout.isatty(), force_jupyter=False)
+    live = Live(console=console, auto_refresh=False, transient=True)
+    show = _Display(config, live, overrides) if progress else lambda _: None
+    live.start()
+    try:
+        status = train(config, show, callbacks=callbacks, overrides=overrides)
+    finally:
+        with suppress(OSError):  # the terminal has closed
+            live.stop()
+    _require_learning(config, status)
+    if progress:
+        with suppress(OSError) if status.signal else nullcontext():
+            print(*_summary(config, status), sep="\n", flush=True)
+    return status
+
+
+def train_with_display(config: TrainConfig, overrides: Sequence[str] = ()) -> Status:
+    """Exits if a signal stopped the run."""
+    status = train_and_report(config, overrides=overrides)
+    if status.signal in (signal.SIGHUP, signal.SIGPIPE):
+        # Python's last flush would fail too, and change the exit status.
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
+    if status.signal:
+        sys.exit(128 + status.signal)
+    return status

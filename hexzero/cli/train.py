@@ -1,111 +1,96 @@
-"""hexzero train. This is the only module that knows Hydra."""
+"""hexzero train, as a command and as a function."""
 
+import argparse
 import os
+import shlex
+import signal
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import hydra
-from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import HydraException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
+from omegaconf import DictConfig
 
 from hexzero.bundled import bundled
-from hexzero.cli.options import import_user_module, reported_errors
-from hexzero.config import TrainConfig, parse
-from hexzero.errors import InputError
+from hexzero.cli.composing import hydra_errors, own_hydra, settings_of
+from hexzero.cli.options import reported_errors
+from hexzero.cli.overrides import as_named, for_hydra, for_the_run, searching
+from hexzero.cli.sweep import place_job
+from hexzero.config import TrainConfig
 
-# configs/train.yaml starts from this, so that each default is stated once.
-ConfigStore.instance().store(name="schema", node=TrainConfig().model_dump())
-
-_GROUPS = ("game", "model", "search", "selfplay", "experiment")
-
-
-def _plain(config: DictConfig) -> dict[str, Any]:
-    values = OmegaConf.to_container(config, resolve=True)
-    assert isinstance(values, dict)
-    return {str(key): value for key, value in values.items()}
+if TYPE_CHECKING:
+    from hexzero.training.callbacks import Callback
+    from hexzero.training.status import Status
 
 
-def compose(overrides: list[str]) -> TrainConfig:
-    """The settings that `hexzero train OVERRIDES` would start a new run with."""
-    with hydra.initialize_config_dir(str(bundled("configs")), version_base="1.3"):
-        return parse(TrainConfig, _plain(hydra.compose("train", overrides)))
+def _texts(overrides: Sequence[str] | str, config_dir: str | Path | None) -> list[str]:
+    typed = shlex.split(overrides) if isinstance(overrides, str) else overrides
+    return for_hydra(typed, config_dir) + ([] if config_dir is None else [searching(config_dir)])
 
 
-def _group_keys(group: str, choice: str) -> list[str]:
-    """The keys that choosing a group's file sets."""
-    from hexzero.training.starting import flatten
-
-    if group != "experiment":
-        # Naming the run's own game again must not reset its size.
-        named = {"game": ["game.name"], "selfplay": ["selfplay.backend"]}
-        return named.get(group, [group])
-    sources = [Path(source.path) for source in HydraConfig.get().runtime.config_sources]
-    for path in (folder / group / f"{choice}.yaml" for folder in sources):
-        if path.is_file():
-            stated = OmegaConf.load(path)
-            assert isinstance(stated, DictConfig)
-            stated.pop("defaults", None)
-            return ["game.name", *flatten(_plain(stated))]
-    return []
+def compose(overrides: Sequence[str] | str, config_dir: str | Path | None = None) -> TrainConfig:
+    """The settings that `hexzero train OVERRIDES` would run with."""
+    texts = _texts(overrides, config_dir)
+    with own_hydra():
+        return settings_of(hydra.compose("train", texts), texts)
 
 
-def _resumed(composed: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
-    """The run's saved settings, with only what the command line names taken from `composed`."""
-    from hexzero.training.run_directory import saved_config
+def train(
+    overrides: Sequence[str] | str = (),
+    *,
+    callbacks: Sequence["Callback"] = (),
+    config_dir: str | Path | None = None,
+    progress: bool = True,
+) -> "Status":
+    """Does what `hexzero train OVERRIDES` does, and returns the run.
 
-    values = saved_config(Path(str(composed["resume"])).expanduser())
-    values["run_dir"], game = None, values["game"]["name"]
-    keys = ["resume"]
-    for override in overrides:
-        key, _, choice = override.lstrip("+~").partition("=")
-        keys += _group_keys(key, choice) if key in _GROUPS else [key]
-    for key in keys:
-        *parents, last = key.split(".")
-        source, target = composed, values
-        for parent in parents:
-            if not isinstance(source.get(parent), dict):
-                last = parent
-                break
-            source, target = source[parent], target.setdefault(parent, {})
-        target[last] = source.get(last)
-    if values["game"]["name"] != game:
-        raise InputError(f"a resumed run cannot change game ({game} to {values['game']['name']})")
-    return values
+    The run has `run_dir`, `counters`, `score`, `checkpoint` and `curves`, and stands for its folder
+    wherever a path is taken. On Ctrl-C it is saved, and KeyboardInterrupt is then raised as usual.
+    """
+    config = compose(overrides, config_dir)
+
+    from hexzero.cli.progress import train_and_report
+
+    named = [as_named(text) for text in for_the_run(_texts(overrides, config_dir))]
+    status = train_and_report(config, callbacks, named, progress)
+    if status.signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.raise_signal(status.signal)
+    return status
 
 
-@reported_errors()  # before Hydra adds a report of its own
-def _job(composed: DictConfig) -> None:
-    values, job = _plain(composed), HydraConfig.get()
-    if module := str(values["model"]["conv"]).rpartition(".")[0]:
-        import_user_module(module)
-    if values["resume"] is not None:
-        values = _resumed(values, list(job.overrides.task))
-    elif job.mode == RunMode.MULTIRUN:
-        own = values["run_dir"] and Path(str(values["run_dir"]), str(job.job.num))
-        values["run_dir"] = str(own or Path(job.runtime.output_dir, "run"))
-    config = parse(TrainConfig, values)
+def _run_job(composed: DictConfig) -> float | None:
+    job = HydraConfig.get()
+    overrides = list(job.overrides.task)
+    with hydra_errors():
+        config = settings_of(composed, [*overrides, *job.overrides.hydra], str(job.job.config_name))
+    if job.mode == RunMode.MULTIRUN:
+        config = place_job(config, job.job.num, Path(job.runtime.output_dir))
 
     from hexzero.cli.progress import train_with_display
 
-    train_with_display(config)
+    return train_with_display(config, [as_named(text) for text in overrides]).score
+
+
+def _job(composed: DictConfig) -> float | None:
+    """Returns the score, for sweepers that optimise it."""
+    if HydraConfig.get().mode == RunMode.MULTIRUN:
+        return _run_job(composed)  # Hydra runs the other jobs, and then raises this one's error
+    with reported_errors():  # before Hydra adds a report of its own
+        return _run_job(composed)
 
 
 def run(arguments: list[str]) -> None:
-    app = hydra.main(str(bundled("configs")), "train", version_base="1.3")(_job)
-    sys.argv = ["hexzero train", *arguments]
+    flags = argparse.ArgumentParser("hexzero train", add_help=False)
+    flags.add_argument("--multirun", "-m", action="store_true")
+    flags.add_argument("--config-dir", "-cd")
+    for name in ("--cfg", "-c"), ("--config-path", "-cp"), ("--config-name", "-cn"):
+        flags.add_argument(*name)  # or they would pass for abbreviations of the one above
+    known, _ = flags.parse_known_args(arguments)
+    multirun = known.multirun or "hydra.mode=MULTIRUN" in arguments
+    sys.argv = ["hexzero train", *for_hydra(arguments, known.config_dir, multirun)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise errors, so that they are reported like the others
-    try:
-        app()
-    except (HydraException, OmegaConfBaseException, YAMLError, AssertionError) as error:
-        if isinstance(error, AssertionError) and not str(error):
-            raise
-        message = str(error).split("Config search path:")[0].split("\nTo append to your config")[0]
-        if message.startswith("Could not override"):
-            message += " It is not a known key: see `hexzero train --cfg job`."
-        raise InputError(message.strip()) from None
+    with hydra_errors():
+        hydra.main(str(bundled("configs")), "train", version_base="1.3")(_job)()

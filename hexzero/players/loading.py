@@ -1,6 +1,7 @@
 """Players by the names that users give them."""
 
 import re
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def _uct(spec: str, threads: int, seed: int) -> UctBot:
 
 
 def load_player(
-    spec: str | Path,
+    spec: str | PathLike[str],
     game: str | None = None,
     simulations: int = 64,
     seed: int = 0,
@@ -45,6 +46,7 @@ def load_player(
     """
     if game is not None:
         game_info(game)
+    spec = spec if isinstance(spec, str) else Path(spec)
     name = str(spec)
     kind = name.partition(":")[0] if isinstance(spec, str) else ""
     player: BuiltInPlayer

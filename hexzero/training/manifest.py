@@ -4,7 +4,7 @@ import json
 import platform
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -31,9 +31,12 @@ class Manifest:
     @property
     def overrides(self) -> dict[str, str]:
         """What the command lines of all starts named, by key. The latest counts."""
-        typed = (text for start in self.starts for text in start.get("overrides", []))
-        named = dict(text.lstrip("+").partition("=")[::2] for text in typed)
-        return {key: value for key, value in named.items() if key not in PLACE_KEYS}
+        return named_by(text for start in self.starts for text in start.get("overrides", []))
+
+
+def named_by(overrides: Iterable[str]) -> dict[str, str]:
+    named = dict(text.lstrip("+").partition("=")[::2] for text in overrides)
+    return {key: value for key, value in named.items() if key not in PLACE_KEYS}
 
 
 def label_of(overrides: dict[str, str]) -> str:

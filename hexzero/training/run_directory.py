@@ -14,7 +14,7 @@ from hexzero.errors import DamagedFileError, InputError
 from hexzero.nn.checkpoint import checkpoint_step, run_checkpoints
 from hexzero.storage import PARTIAL_SUFFIX, Arrays, Format, sync_directory, write_atomically
 from hexzero.training.manifest import RUN as RUN
-from hexzero.training.manifest import Manifest, read_manifest, this_start, write_manifest
+from hexzero.training.manifest import Manifest, label_of, read_manifest, this_start, write_manifest
 
 STATE = Format("state", 2)
 STATES_KEPT = 2
@@ -99,7 +99,9 @@ class RunDirectory:
             config.model_dump(), [*starts, this_start(step, overrides, device)]
         )
         write_manifest(self.path, self.manifest)
-        settings = yaml.safe_dump(config.model_dump(), sort_keys=False)
+        settings = yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
+        if label := label_of(self.manifest.overrides):
+            settings = f"# {' '.join(label.split())}\n{settings}"
         write_atomically(self.path / "config.yaml", settings.encode())
         for folder in ("checkpoints", "state", "replay", "tensorboard"):
             (self.path / folder).mkdir(exist_ok=True)
