@@ -29,6 +29,7 @@ from hexzero.records.record import Record
 
 if TYPE_CHECKING:
     from hexzero.cli.train import train
+    from hexzero.environment import env
     from hexzero.nn.checkpoint import Checkpoint, load_checkpoint
     from hexzero.training.callbacks import Callback
     from hexzero.training.dataset import ReplayDataset
@@ -38,6 +39,7 @@ _LAZY = {
     "Callback": "training.callbacks",
     "Checkpoint": "nn.checkpoint",
     "ReplayDataset": "training.dataset",
+    "env": "environment",
     "load_checkpoint": "nn.checkpoint",
     "train": "cli.train",
 }
@@ -77,6 +79,7 @@ __all__ = [
     "SearchResult",
     "Solution",
     "State",
+    "env",
     "load_checkpoint",
     "load_player",
     "new_game",
