@@ -186,6 +186,40 @@ class PackedWeight:
         threads: int,
     ) -> None: ...
 
+class BlockPass:
+    def __init__(
+        self,
+        weights: _Floats,
+        pooled: Sequence[bool],
+        trainable: bool,
+        x: _Floats,
+        neighbors: _Indices,
+        node_ptr: _Indices,
+        out: _Floats,
+        threads: int,
+    ) -> None: ...
+    def backward(
+        self, grad_out: _Floats, grad_x: _Floats, grad_weights: _Floats, threads: int
+    ) -> None: ...
+
+class PackedNetwork:
+    def __init__(
+        self,
+        blocks: _Floats,
+        pooled: Sequence[bool],
+        ends: _Floats,
+        features: int,
+        channels: int,
+        siblings: Sequence[int],
+        bits: int,
+    ) -> None: ...
+    @property
+    def bits(self) -> int: ...
+    def evaluate(
+        self, x: NDArray[Any], neighbors: _Indices, node_ptr: _Indices, graphs: int, threads: int
+    ) -> tuple[_Floats, _Floats]: ...
+
+def relu_gradient(grad_out: _Floats, out: _Floats, grad: _Floats, bias_grad: _Floats) -> None: ...
 def weight_gradient(
     x: _Floats, grad_out: _Floats, neighbors: _Indices, grad: _Floats, threads: int
 ) -> None: ...
@@ -194,4 +228,6 @@ def pool_gradient(
     x: _Floats, node_ptr: _Indices, pooled: _Floats, grad_pooled: _Floats, grad: _Floats
 ) -> None: ...
 def kernel_name() -> str: ...
+def kernel_names() -> list[str]: ...
+def use_kernels(name: str) -> None: ...
 def use_portable_kernels(portable: bool) -> None: ...

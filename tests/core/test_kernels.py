@@ -62,3 +62,42 @@ def test_bad_arrays_are_refused():
         convolve(packed, x, links[1:])
     with pytest.raises(ValueError, match="node_ptr"):
         _core.pool(x, np.array([0, len(x) + 1], np.int32), np.empty((1, 32), np.float32))
+
+
+def packed_network(features=3, channels=16, siblings=(), spare=0):
+    rng = np.random.default_rng(0)
+    blocks = rng.standard_normal(2 * (7 * channels + 1) * channels, np.float32)
+    ends = rng.standard_normal((features + 4 * channels + 6) * channels + 1 + spare, np.float32)
+    return _core.PackedNetwork(blocks, [False], ends, features, channels, siblings, 8)
+
+
+def test_a_packed_network_refuses_what_does_not_fit():
+    for bad in ({"channels": 8}, {"channels": 24}, {"spare": 1}, {"spare": -1}, {"siblings": [6]}):
+        with pytest.raises(ValueError, match=r"channels|weights|column"):
+            packed_network(**bad)
+    network, x, links = packed_network(), np.ones((4, 3), np.uint8), np.full((4, 6), -1, np.int32)
+    logits, values = network.evaluate(x, links, np.array([0, 0, 3, 99], np.int32), 2, 2)
+    assert logits.shape == (3,) and np.isfinite([*logits, *values]).all()
+    for node_ptr, graphs in [([0, 5], 1), ([1, 4], 1), ([0, 4, 2], 2), ([0, 4], 2), ([0], -1)]:
+        with pytest.raises(ValueError, match="node"):
+            network.evaluate(x, links, np.array(node_ptr, np.int32), graphs, 1)
+    links[0, 0] = 3
+    with pytest.raises(ValueError, match="not a node of its graph"):
+        network.evaluate(x, links, np.array([0, 2, 4], np.int32), 2, 2)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_blocks_input_gradient_is_their_slope(threads):
+    """With the ReLUs' signs fixed and no bias they are linear, so <x, gradient> is <out, seed>."""
+    links, x, seed, weight, _ = problem(16)
+    layer = [weight.ravel(), np.zeros(16, np.float32)]
+    weights = np.concatenate([*layer, *layer, weight[:2].ravel(), *layer, *layer])
+    both = np.concatenate([links, np.where(links < 0, -1, links + len(x))])
+    node_ptr = np.array([0, len(x), len(x), 2 * len(x)], np.int32)
+    x, seed = np.concatenate([x, seed]), np.abs(np.concatenate([seed, x]))
+    out, grad, weight_grad = np.empty_like(x), np.empty_like(x), np.empty_like(weights)
+    done = _core.BlockPass(weights, [True, False], True, x, both, node_ptr, out, threads)
+    done.backward(seed, grad, weight_grad, threads)
+    assert np.vdot(x, grad) == pytest.approx(np.vdot(out, seed), rel=2e-3)
+    with pytest.raises(ValueError, match="shape"):
+        done.backward(seed[1:], grad, weight_grad, threads)
