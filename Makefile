@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 NATIVE := $(shell find native -name '*.[ch]pp')
+NATIVE_TESTS := $(wildcard tests/native/*.[ch]pp)
 
-.PHONY: setup train test lint format sanitize
+.PHONY: setup train test lint format sanitize check-kernels
 
 setup: .venv/installed
 
@@ -19,13 +20,13 @@ lint: .venv/dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE) $(NATIVE_TESTS)
 	npm run --silent lint
 
 format: .venv/dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
-	$(BIN)/clang-format -i $(NATIVE)
+	$(BIN)/clang-format -i $(NATIVE) $(NATIVE_TESTS)
 	npm run --silent format
 
 # The core's tests under AddressSanitizer and UBSan. Linux and GCC only. Python itself leaks at exit.
@@ -37,13 +38,17 @@ sanitize: .venv/dev-installed
 	  ASAN_OPTIONS=detect_leaks=0 $(BIN)/pytest tests/core --core build/sanitize/_core*.so \
 	  --numprocesses 2 --capture sys
 
+# AVX-512 under SIMDe, and NEON and old x86 processors under QEMU. docs/cpu.md says what it needs.
+check-kernels: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" tests/native/check-kernels
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \
 	  { echo "hexzero needs Python 3.11 to 3.13; name one with: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 
 # Without build isolation, Hydra's antlr4, which comes as source, needs setuptools and wheel here.
-.venv/installed: pyproject.toml constraints.txt native/CMakeLists.txt $(NATIVE) | $(BIN)/python
+.venv/installed: pyproject.toml constraints.txt $(shell find native -name CMakeLists.txt) $(NATIVE) | $(BIN)/python
 	@echo "Installing dependencies and building the native core; the first time takes a few minutes."
 	$(INSTALL) scikit-build-core pybind11 cmake ninja setuptools wheel
 	$(INSTALL) --no-build-isolation --editable .
