@@ -1,12 +1,38 @@
 """The network's graph operations on the native CPU kernels, with their gradients."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from hexzero import _core
+from hexzero.nn import fast_paths
 from hexzero.nn.batch import GraphBatch
+
+MAX_CHANNELS = 1024
+# For arithmetic of so many bits: how far a network's logits may be from the exact ones, as the
+# norm of the error over their own. Then the same for all gradients together, in `fixed_point()`.
+TOLERANCE = {8: 5e-2, 16: 2e-3, 32: 1e-5}
+GRADIENT_TOLERANCE = 0.1
+
+_fixed_point = ContextVar("fixed_point", default=False)
+
+
+@contextmanager
+def fixed_point(allowed: bool = True) -> Iterator[None]:
+    """Like autocast: within it, the kernels may multiply in 16-bit fixed point."""
+    token = _fixed_point.set(allowed)
+    try:
+        yield
+    finally:
+        _fixed_point.reset(token)
+
+
+def in_fixed_point() -> bool:
+    return _fixed_point.get() and fast_paths.allowed("fixed_point")
 
 
 def suits(x: Tensor) -> bool:
@@ -14,8 +40,10 @@ def suits(x: Tensor) -> bool:
         x.is_cpu
         and x.dtype == torch.float32
         and x.shape[1] % 16 == 0
+        and 0 < x.shape[1] <= MAX_CHANNELS
         and not torch.is_autocast_enabled("cpu")
         and not torch.compiler.is_compiling()
+        and fast_paths.allowed("cpu_kernels")
     )
 
 
@@ -52,15 +80,16 @@ class _Convolve(torch.autograd.Function):
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, links, out = (tensor.detach() for tensor in ctx.saved_tensors)
-        grad = torch.ops.aten.threshold_backward(grad, out, 0)
+        grad, grad_bias = torch.empty(x.shape), torch.empty(x.shape[1])
+        _core.relu_gradient(grad_out.numpy(), out.numpy(), grad.numpy(), grad_bias.numpy())
         grad_x = _run(_core.PackedWeight(weight.numpy(), adjoint=True), grad, links)
         grad_weight = torch.empty(weight.shape)
         _core.weight_gradient(
             x.numpy(), grad.numpy(), links.numpy(), grad_weight.numpy(), torch.get_num_threads()
         )
-        return grad_x, grad_weight, grad.sum(0), grad if ctx.needs_input_grad[3] else None, None
+        return grad_x, grad_weight, grad_bias, grad if ctx.needs_input_grad[3] else None, None
 
 
 def convolve(
@@ -71,9 +100,11 @@ def convolve(
     batch: GraphBatch,
     packed: _core.PackedWeight | None,
 ) -> Tensor:
-    if packed is not None and not torch.is_grad_enabled():
-        return _run(packed, x, batch.neighbors, bias, residual, True)
-    return _Convolve.apply(x, weight, bias, residual, batch.neighbors)
+    if torch.is_grad_enabled():
+        return _Convolve.apply(x, weight, bias, residual, batch.neighbors)
+    # Packing costs about as much as one graph, so nothing is kept that could go stale.
+    packed = packed or _core.PackedWeight(weight.detach().numpy(), fixed=in_fixed_point())
+    return _run(packed, x, batch.neighbors, bias, residual, True)
 
 
 def _native_pool(x: Tensor, node_ptr: Tensor) -> Tensor:

@@ -20,11 +20,18 @@ def switched_off() -> frozenset[FastPath]:
     return frozenset(_off)
 
 
+def _choose_kernels() -> None:
+    names = _core.kernel_names()
+    if not allowed("avx512"):  # AVX-VNNI is its integer instructions on narrower vectors
+        names = [name for name in names if name not in ("avx512vnni", "avx512", "avxvnni")]
+    _core.use_kernels(names[0] if allowed("simd") else "portable")
+
+
 def switch_off(paths: Iterable[FastPath]) -> None:
     for path in paths:
         _off.add(path)
-        if path == "simd":
-            _core.use_portable_kernels(True)
+        if path in ("simd", "avx512"):
+            _choose_kernels()
 
 
 def give_up(path: FastPath, reason: object) -> None:
@@ -36,11 +43,10 @@ def give_up(path: FastPath, reason: object) -> None:
 @contextmanager
 def without(paths: Iterable[FastPath]) -> Iterator[None]:
     """What is switched off on entry, or inside the block, comes back at its end."""
-    before = switched_off()
+    before, kernels = switched_off(), _core.kernel_name()
     switch_off(paths)
     try:
         yield
     finally:
-        if "simd" in _off - before:
-            _core.use_portable_kernels(False)
+        _core.use_kernels(kernels)
         _off.intersection_update(before)

@@ -43,12 +43,11 @@ class Lane(Protocol):
     def wait(self) -> Outputs: ...
 
 
-def make_lane(network: Network, device: torch.device) -> Lane:
-    """Takes over `network` for inference on `device`."""
+def make_lane(network: Network, device: torch.device, precise: bool = False) -> Lane:
+    """Takes over `network` for inference on `device`. `precise` is CpuLane's."""
     network.to(device).eval()
     if device.type == "cpu" and fast_paths.allowed("cpu_kernels"):
-        network.pack(fast_paths.allowed("fixed_point"))
-        return CpuLane(network)
+        return CpuLane(network, precise)
     if device.type == "cuda":
         # The first batch takes seconds, for Triton to compile, so it must not be on a move's clock.
         first = GraphBatch.from_states([network.spec.game.start()], network.spec.encoder)
@@ -109,6 +108,8 @@ def drive(
 
     With two pools, one searches while the other's batch is on the device.
     """
+    if len(work) == 1 and type(only := work[0][1]) is CpuLane:
+        return only.serve(work[0][0], max_nodes, stop)
     evaluated = 0
     in_flight: deque[tuple[Pool, Lane]] = deque()
 

@@ -7,9 +7,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from hexzero import _core
 from hexzero.errors import InputError
-from hexzero.nn import ops
+from hexzero.nn import cpu_blocks, ops
 from hexzero.nn.batch import DEGREE, BatchSpec, GraphBatch
 from hexzero.nn.parts import build_part
 from hexzero.nn.spec import NetworkSpec
@@ -29,7 +28,6 @@ class DirectionConv(nn.Module):
         super().__init__()
         self._make_weight(channels, gain)
         self.bias = nn.Parameter(torch.zeros(channels))
-        self.packed: _core.PackedWeight | None = None
 
     def _make_weight(self, channels: int, gain: float) -> None:
         self.weight: Tensor = _matrices(1 + DEGREE, channels, gain)  # [taps, in, out]
@@ -40,7 +38,7 @@ class DirectionConv(nn.Module):
         return self.weight
 
     def forward(self, x: Tensor, batch: GraphBatch, residual: Tensor | None = None) -> Tensor:
-        return ops.convolve(x, self.weight, self.bias, residual, batch, self.packed)
+        return ops.convolve(x, self.weight, self.bias, residual, batch)
 
 
 class MirroredConv(DirectionConv):
@@ -86,6 +84,7 @@ class Network(nn.Module):
         self.spec, model = spec, spec.model
         # Whether search needs only the built-in layers, which the fastest paths are written for.
         self.standard = model.conv == "direction" and not (model.network or model.features)
+        self.fixed_point = True  # whether a search on the CPU may round to integers
         self.features = nn.ModuleDict(
             (name, build_part(part, nn.Module, f"model.features.{name}", spec.batch))
             for name, part in model.features.items()
@@ -146,12 +145,25 @@ class Network(nn.Module):
                 )
         return dataclasses.replace(batch, x=torch.cat(columns, dim=1))
 
+    def has_plain_blocks(self) -> bool:
+        """Whether they are only built-in layers, without hooks, so that the core can run them."""
+        return all(
+            type(block) is Block
+            and {type(block.first), type(block.second)} <= {DirectionConv, MirroredConv}
+            and (block.summary is None or cpu_blocks.is_matrix(block.summary))
+            and all(map(cpu_blocks.is_unaltered, (block, block.first, block.second)))
+            for block in self.blocks
+        )
+
     def _run_body(self, batch: GraphBatch) -> Mapping[str, Tensor]:
         if self.body is not None:
             return _checked(self.body(batch), batch, bool(self.heads))
         x = self.stem(batch.features()).relu_()
-        for block in self.blocks:
-            x = block(x, batch)
+        if cpu_blocks.suits(x) and self.has_plain_blocks():
+            x = cpu_blocks.run(self.blocks, x, batch)
+        else:
+            for block in self.blocks:
+                x = block(x, batch)
         policy = self.inputs.by_cell(self.policy(x).squeeze(1).float(), batch)
         return {"policy": policy, "value": self.value(ops.pool(x, batch)).squeeze(1), "nodes": x}
 
@@ -168,10 +180,8 @@ class Network(nn.Module):
         return {name: t if name == "nodes" else t.float() for name, t in outputs.items()}
 
     def pack(self, fixed_point: bool = True) -> None:
-        """Prepares the CPU kernels for inference. Call again whenever the weights change."""
-        for layer in self.modules():
-            if isinstance(layer, DirectionConv) and layer.weight.shape[1] % 16 == 0:
-                layer.packed = _core.PackedWeight(layer.weight.detach().numpy(), fixed=fixed_point)
+        """Says whether CPU searches may use fixed point. They pack the weights themselves."""
+        self.fixed_point = fixed_point
 
 
 def _checked(outputs: object, batch: GraphBatch, has_heads: bool) -> Mapping[str, Tensor]:

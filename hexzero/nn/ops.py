@@ -14,10 +14,6 @@ from hexzero.nn.torch_ops import autocast_dtype, gather_convolve, scatter_pool
 __all__ = ["add_per_graph", "convolve", "gather_convolve", "pool", "scatter_pool"]
 
 
-def _native(x: Tensor) -> bool:
-    return cpu_ops.suits(x) and fast_paths.allowed("cpu_kernels")
-
-
 def _fused(x: Tensor, operation: Callable[[ModuleType], Tensor]) -> Tensor | None:
     """The result on the Triton kernels, or None if they do not apply."""
     if (
@@ -49,7 +45,7 @@ def convolve(
     packed: _core.PackedWeight | None = None,
 ) -> Tensor:
     """relu(x @ weight[0] + sum over d of x[neighbour d] @ weight[1 + d] + bias + residual)."""
-    if _native(x):
+    if cpu_ops.suits(x):
         return cpu_ops.convolve(x, weight, bias, residual, batch, packed)
     x, out = x.to(autocast_dtype(x)), None
     if weight.shape[1:] == (x.shape[1], x.shape[1]):
@@ -59,7 +55,7 @@ def convolve(
 
 def pool(x: Tensor, batch: GraphBatch) -> Tensor:
     """[graphs, 2 * channels]: the mean and the maximum of each graph's activations."""
-    if _native(x):
+    if cpu_ops.suits(x):
         return cpu_ops.pool(x, batch)
     out = _fused(x, lambda ops: ops.pool(x, batch.node_ptr))
     return scatter_pool(x, batch) if out is None else out

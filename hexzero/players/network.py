@@ -51,7 +51,7 @@ class NetworkPlayer(BuiltInPlayer):
         self.start: State = network.spec.game.start()
         self._options, self._threads = options, threads
         self._device = pick_device(device)
-        self._lane = make_lane(network, self._device)
+        self._lane = make_lane(network, self._device, precise=not (simulations or seconds))
         self._random = random.Random(seed)
         # The position in the middle of its own turn, and the time left for the second stone.
         self._turn: tuple[int, float] | None = None

@@ -147,8 +147,6 @@ class Worker:
     def _play(self, order: Order, stop: Callable[[], bool]) -> Harvest:
         if order.weights is not None:
             load_weights(self._network, order.weights)
-            if self._device.type == "cpu":
-                self._network.pack(fast_paths.allowed("fixed_point"))
         starts = [self._start(changes) for changes in order.starts]
         for pool in self._pools:
             pool.set_starts(starts)

@@ -10,6 +10,7 @@ from hexzero import _core
 from hexzero.config import LearnerConfig
 from hexzero.errors import InputError, RunError
 from hexzero.nn.checkpoint import load_weights, weights_of
+from hexzero.nn.cpu_ops import fixed_point
 from hexzero.nn.device import reduced_precision
 from hexzero.nn.network import Network
 from hexzero.nn.parts import build_part
@@ -114,7 +115,7 @@ class Learner:
         if not self.network.standard or self.network.heads:
             torch.manual_seed(seed)  # a user's layers may use dropout
         samples = self._draw(replay, seed).to(self._device)
-        with reduced_precision(self._device):
+        with reduced_precision(self._device), fixed_point():
             outputs = self.network.outputs(samples.batch)
         values = losses(outputs["policy"], outputs["value"], samples.batch, samples.targets)
         total = values["loss/policy"] + self._config.value_weight * values["loss/value"]
