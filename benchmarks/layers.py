@@ -1,13 +1,12 @@
 """The native layers against the plain torch ones, eager and under torch.compile, on one core."""
 
-from unittest import mock
-
 import torch
 
-from hexzero.bench.stages import default_network, forward_seconds, midgame, seconds_per_call
+from hexzero.bench.stages import default_network, midgame, seconds_per_call
 from hexzero.config import TrainConfig
-from hexzero.nn import ops
+from hexzero.nn import fast_paths
 from hexzero.nn.batch import GraphBatch
+from hexzero.nn.cpu_lane import evaluate
 from hexzero.nn.device import use_threads
 
 
@@ -17,12 +16,13 @@ def main() -> None:
     network = default_network(config)
     states = [midgame(config.game.start(), 30, seed) for seed in range(32)]
     batch = GraphBatch.from_states(states, config.encoder)
-    times = {
-        "native, fixed point": forward_seconds(network, batch, 1, fixed_point=True),
-        "native, float32": forward_seconds(network, batch, 1, fixed_point=False),
-    }
+    times = {"native, 8 bits": seconds_per_call(lambda: evaluate(network, batch), 1)}
+    with fast_paths.without(["int8"]):
+        times["native, 16 bits"] = seconds_per_call(lambda: evaluate(network, batch), 1)
+    with fast_paths.without(["fixed_point"]):
+        times["native, float32"] = seconds_per_call(lambda: evaluate(network, batch), 1)
     compiled = torch.compile(network)
-    with torch.no_grad(), mock.patch.object(ops, "_native", lambda _: False):
+    with torch.no_grad(), fast_paths.without(["cpu_kernels"]):
         times["torch, eager"] = seconds_per_call(lambda: network(batch), 1)
         times["torch.compile"] = seconds_per_call(lambda: compiled(batch), 1)
         with torch.autocast("cpu", torch.bfloat16):
