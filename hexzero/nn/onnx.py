@@ -3,16 +3,15 @@
 import copy
 import json
 import logging
-import random
 import warnings
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.nn.batch import GraphBatch
+from hexzero.nn.examples import random_positions
 from hexzero.nn.network import Network
 
 try:
@@ -37,19 +36,10 @@ class _Flat(nn.Module):
         return logits, scores.tanh()
 
 
-def _random_game(start: State, encoder: str) -> list[State]:
-    rng, states = random.Random(0), [start]
-    while len(states) < 24:
-        state = states[-1].copy()
-        state.play(rng.choice(state.encode(encoder)["moves"]))
-        states.append(start if state.is_terminal else state)
-    return states
-
-
 def to_onnx(network: Network) -> tuple[bytes, float]:
     """The model, and its largest difference from `network` on batches of other sizes."""
     spec, flat = network.spec, _Flat(copy.deepcopy(network).cpu()).eval()
-    states = _random_game(spec.game.start(), spec.encoder)
+    states = random_positions(spec, 24)
     traced, *checked = (
         GraphBatch.from_states(some, spec.encoder).tensors()
         for some in (states[:3], states[:1], states)

@@ -1,6 +1,5 @@
 """The self-play worker. The same one runs in the trainer, in a process and as a Ray actor."""
 
-import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from hexzero.config.device import FastPath
 from hexzero.nn import fast_paths
 from hexzero.nn.checkpoint import load_weights
 from hexzero.nn.device import pick_device
+from hexzero.nn.examples import random_positions
 from hexzero.nn.inference import BATCH_NODES, drive, make_lane
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.seeds import derive_seed
@@ -32,12 +32,7 @@ def games_in_flight(spec: NetworkSpec, kind: str) -> int:
     """A worker's default on a kind of device, from the size of a graph after some random moves."""
     if kind == "cpu":
         return GAMES_IN_FLIGHT[kind]
-    state, choose, nodes = spec.game.start(), random.Random(0).choice, 1
-    for _ in range(30):
-        if not state.is_terminal:
-            graph = state.encode(spec.encoder)
-            nodes = len(graph["x"])
-            state.play(choose(graph["moves"]))
+    nodes = max(len(state.encode(spec.encoder)["x"]) for state in random_positions(spec, 30))
     return min(GAMES_IN_FLIGHT[kind], max(256, NODES_IN_FLIGHT // nodes // 128 * 128))
 
 
@@ -121,6 +116,12 @@ class Worker:
     def at_full_size(self) -> bool:
         return self.open_slots == self._games
 
+    def open_all_slots(self) -> None:
+        """Ends the stagger, or does without it."""
+        self._staggers = self._staggers or [Stagger(pool, self._games, 1) for pool in self._pools]
+        for stagger in self._staggers:
+            stagger.finish()
+
     def play(self, order: Order) -> Harvest:
         """Plays for `order.seconds`, and hands over the games that have finished."""
         deadline = time.monotonic() + order.seconds
@@ -131,8 +132,7 @@ class Worker:
             self._staggers = [Stagger(pool, self._games, batches) for pool in self._pools]
         harvest = self._play(order, lambda: time.monotonic() >= deadline)
         if time.monotonic() < deadline:  # every open slot has played its game
-            for stagger in self._staggers:
-                stagger.finish()
+            self.open_all_slots()
         return harvest
 
     def play_round(self, order: Order, stop: Callable[[], bool]) -> Harvest:
