@@ -1,56 +1,92 @@
 """Runs the measurements and gathers their figures."""
 
-import platform
+import copy
 import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from hexzero import _core
-from hexzero.bench import stages
+from hexzero.bench import stages, yardstick
 from hexzero.config import TrainConfig, parse
+from hexzero.nn import fast_paths
 from hexzero.nn.batch import GraphBatch
-from hexzero.nn.device import available_cores, use_threads
-from hexzero.nn.pyg import as_stock_layers
+from hexzero.nn.device import CPU, available_cores, device_name, has_bf16, use_threads
+from hexzero.nn.inference import make_lane
+from hexzero.nn.network import Network
 from hexzero.players.bots import UctBot
+from hexzero.training.resources import plan_resources
 from hexzero.training.trainer import Status, train
 
-CPU = torch.device("cpu")
-STONES = {"hex": 30, "quadhex": 30, "hexo": 49}
+STONES = {"hex": 30, "quadhex": 30, "hexo": 49}  # or three tenths of a smaller board
+LEARNING_COST = 3  # a backward pass has two products for each one of the forward pass
 
 
-def _processor() -> str:
-    with suppress(OSError, StopIteration):
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-        return next(line.split(":")[1].strip() for line in lines if line.startswith("model name"))
-    return platform.processor() or platform.machine()
+def _over_pyg(
+    config: TrainConfig, network: Network, batch: GraphBatch, replay: _core.Replay, seconds: float
+) -> dict[str, float] | None:
+    """On one core, whatever the device. Only the built-in network has a twin in stock layers."""
+    if not network.standard or network.heads:
+        return None
+    from hexzero.nn.pyg import as_stock_layers
+
+    small = config.learner.model_copy(
+        update={"batch_size": min(config.learner.batch_size or 64, 64)}
+    )
+    config, stock = config.model_copy(update={"learner": small}), as_stock_layers(network)
+    stock_forward = stages.forward_seconds(stock, batch, seconds, False)
+    fast_step, stock_step = (
+        stages.learner_seconds_per_sample(config, n, replay, CPU, seconds) for n in (network, stock)
+    )
+    return {
+        "forward": stock_forward / stages.forward_seconds(network, batch, seconds, True),
+        "forward_float32": stock_forward / stages.forward_seconds(network, batch, seconds, False),
+        "train_step": stock_step / fast_step,
+    }
+
+
+def _fused_over_plain(
+    config: TrainConfig,
+    network: Network,
+    batch: GraphBatch,
+    replay: _core.Replay,
+    device: torch.device,
+    seconds: float,
+) -> dict[str, float] | None:
+    """The whole network with the Triton kernels against without, both in bf16."""
+    if not (has_bf16(device) and fast_paths.allowed("bf16") and fast_paths.allowed("triton")):
+        return None
+
+    def times() -> dict[str, float]:
+        lane = make_lane(copy.deepcopy(network), device)
+        step = stages.learner_seconds_per_sample(config, network, replay, device, seconds)
+        return {"forward": stages.bare_seconds(lane, batch, seconds), "train_step": step}
+
+    fused = times()
+    with fast_paths.without(["triton"]):
+        return {name: plain / fused[name] for name, plain in times().items()}
 
 
 def _game_figures(config: TrainConfig, device: torch.device, seconds: float) -> dict[str, Any]:
     start, network = config.game.start(), stages.default_network(config)
-    roots = [stages.midgame(start, STONES[start.game], seed) for seed in range(32)]
+    stones = min(STONES.get(start.game, 30), start.legal_move_count() * 3 // 10)
+    roots = [stages.midgame(start, stones, seed) for seed in range(32)]
     timings = {
         encoder: [_core.time_stages(root, encoder, int(200 * seconds) + 1) for root in roots]
-        for encoder in ("plain", "tactical")
+        for encoder in dict.fromkeys(["plain", "tactical", config.encoder])
     }
-    threads = 1 if device == CPU else max(1, available_cores() - 2)
-    selfplay, bare, replay = stages.selfplay_against_network(
-        config, network, device, threads, 2 * seconds
+    resources, on_cpu = plan_resources(config, device), device == CPU
+    rates = stages.selfplay_rates(
+        config, network, device, 1 if on_cpu else resources.worker_threads, 2 * seconds
     )
+    replay = stages.quick_replay(config, 1 if on_cpu else resources.learner_threads)
     sample = stages.learner_seconds_per_sample(config, network, replay, device, seconds)
-
-    stock, batch = as_stock_layers(network), GraphBatch.from_states(roots[:16], config.encoder)
-    stock_forward = stages.forward_seconds(stock, batch, seconds / 2, False)
-    fast_step, stock_step = (
-        stages.learner_seconds_per_sample(config, n, replay, CPU, seconds / 2)
-        for n in (network, stock)
-    )
+    batch = GraphBatch.from_states(roots[:16], config.encoder)
+    node = yardstick.operations_per_node(network, batch) / 1e9
     return {
         "rules_us_per_move": 1e6 * sum(t[0] for t in timings["plain"]) / len(roots),
         "encode_us": {
@@ -58,16 +94,16 @@ def _game_figures(config: TrainConfig, device: torch.device, seconds: float) -> 
         },
         "search_us_per_leaf": 1e6 * stages.search_seconds_per_leaf(roots, 64, seconds),
         "host_leaves_per_s_per_core": stages.host_leaves_per_second(config, seconds),
-        "network_evaluations_per_s": bare,
-        "selfplay_evaluations_per_s": selfplay,
-        "selfplay_over_network": selfplay / bare,
+        "network_evaluations_per_s": rates.bare,
+        "network_gflops": rates.bare * rates.nodes * node,
+        "selfplay_evaluations_per_s": rates.selfplay,
+        "selfplay_over_network": rates.selfplay / rates.bare,
         "learner_samples_per_s": 1 / sample,
-        "fast_over_pyg": {
-            "forward": stock_forward / stages.forward_seconds(network, batch, seconds / 2, True),
-            "forward_float32": stock_forward
-            / stages.forward_seconds(network, batch, seconds / 2, False),
-            "train_step": stock_step / fast_step,
-        },
+        "learner_gflops": LEARNING_COST * replay.draw(1024, 0) / 1024 * node / sample,
+        "fast_over_pyg": _over_pyg(config, network, batch, replay, seconds / 2),
+        "fused_over_plain": _fused_over_plain(
+            config, network, rates.batch, replay, device, seconds / 2
+        ),
     }
 
 
@@ -90,15 +126,20 @@ def training_rate(
     with tempfile.TemporaryDirectory() as folder:
         settings = config.model_dump() | {
             "run_dir": folder,
+            "resume": None,
             "device": "cpu",
+            "probe": False,
+            "deterministic": False,
+            "callbacks": {},
+            "max_steps": None,
             "curriculum": [],
             "max_minutes": (warm_up + seconds) / 60,
             "evaluation": {"share": 0, "final_games": 0},
         }
         train(parse(TrainConfig, settings | changes), note)
-    first = next(mark for mark in marks if mark[0] >= marks[-1][0] - seconds)
+    first = next((mark for mark in marks[:-1] if mark[0] >= marks[-1][0] - seconds), marks[0])
     elapsed, evaluations, samples = (b - a for a, b in zip(first, marks[-1], strict=True))
-    return (evaluations + samples * sample_worth) / elapsed
+    return (evaluations + samples * sample_worth) / elapsed if elapsed else 0.0
 
 
 def run_benchmarks(
@@ -112,10 +153,10 @@ def run_benchmarks(
     use_threads(1)
     report: dict[str, Any] = {
         "machine": {
-            "processor": _processor(),
+            "processor": device_name(CPU),
             "cores": available_cores(),
             "kernels": _core.kernel_name(),
-            "device": "cpu" if device == CPU else torch.cuda.get_device_name(device),
+            "device": "cpu" if device == CPU else device_name(device),
             "torch": str(torch.__version__),
         }
     }
@@ -125,6 +166,11 @@ def run_benchmarks(
             report.setdefault(name, {})[game] = figure
 
     game, config = next(iter(configs.items()))
+    announce("dense matrix products")
+    products = {name: r / 1e9 for name, r in yardstick.matmul_rates(device, seconds).items()}
+    report["matmul_gflops"] = products
+    for part in ("network", "learner"):
+        report[f"{part}_over_matmul"] = report[f"{part}_gflops"][game] / max(products.values())
     announce("overlap")
     # A stand-in a little slower than the host: it is busy throughout only if the two overlap.
     latency = 1.25 * 1024 / report["host_leaves_per_s_per_core"][game]
@@ -142,7 +188,8 @@ def run_benchmarks(
         announce("training on one core and on two")
         worth = report["selfplay_evaluations_per_s"][game] / report["learner_samples_per_s"][game]
         one, two = (training_rate(config, loop_seconds, worth, cores=n) for n in (1, 2))
-        report["two_core_speedup"] = two / one
+        report["two_core_speedup"] = two / one if one else None
+    report["machine"]["without"] = sorted(fast_paths.switched_off())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     report["peak_memory_mb"] = peak / (1 << (20 if sys.platform == "darwin" else 10))
     return report

@@ -15,7 +15,17 @@ from hexzero._core import State
 from hexzero.config import TrainConfig
 from hexzero.nn.batch import Buffers, GraphBatch
 from hexzero.nn.checkpoint import weights_of
-from hexzero.nn.inference import BATCH_NODES, DeviceLane, Lane, Outputs, Pool, drive, make_lane
+from hexzero.nn.device import synchronize
+from hexzero.nn.inference import (
+    BATCH_NODES,
+    DeviceLane,
+    Lane,
+    Outputs,
+    Pool,
+    drive,
+    evaluate_in,
+    make_lane,
+)
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.selfplay.worker import GAMES_IN_FLIGHT, Order, Recipe, Worker
 from hexzero.training.learner import Learner
@@ -38,12 +48,16 @@ def after(seconds: float) -> Callable[[], bool]:
 
 
 def midgame(start: State, stones: int, seed: int) -> State:
-    """A random position that is not over. HeXO's stones are each within 2 of another."""
+    """A random position that is not over. HeXO's stones are each within 2 of another.
+
+    It has fewer stones if the rules would hardly allow so many.
+    """
     rng, state = random.Random(seed), start.copy()
-    while len(state.stones()) < stones:
-        following = state.copy()
-        following.play(rng.choice(state.encode("tactical")["moves"]))
-        state = state if following.is_terminal else following
+    for _ in range(4 * stones):
+        if len(state.stones()) < stones:
+            following = state.copy()
+            following.play(rng.choice(state.encode("tactical")["moves"]))
+            state = state if following.is_terminal else following
     return state
 
 
@@ -125,17 +139,15 @@ def device_busy_share(config: TrainConfig, pools: int, latency: float, seconds: 
     return drive(work, 1 << 24, after(seconds)) / 1024 * latency / (time.perf_counter() - began)
 
 
-@dataclass
-class _Recorded:
-    """A copy of one batch that a pool wrote, standing in for that pool."""
-
-    graphs: int
-    nodes: int
-    arrays: list[np.ndarray]
-
-    def write(self, *arrays: np.ndarray) -> None:
-        for target, source in zip(arrays, self.arrays, strict=True):
-            target[: len(source)] = source
+def quick_replay(config: TrainConfig, threads: int = 1) -> _core.Replay:
+    """Some games of the recipe's kind, played with no network and little search."""
+    start, search = config.game.start(), config.search.model_copy(update={"simulations": 2})
+    pool = selfplay_pool(config.model_copy(update={"search": search}), 16)
+    pool.set_game_limit(16)
+    drive([(pool, null_lane(start, config.encoder))], BATCH_NODES["cuda"])
+    replay = _core.Replay(start, config.encoder, threads)
+    replay.add(pool.take_finished())
+    return replay
 
 
 @dataclass
@@ -146,7 +158,7 @@ class _Recorder:
     buffers: Buffers
     wanted: bool = False
     nodes: int = 0
-    kept: list[_Recorded] = field(default_factory=list)
+    kept: list[GraphBatch] = field(default_factory=list)
 
     def start(self, pool: Pool, graphs: int, nodes: int) -> None:
         self.nodes += nodes
@@ -154,56 +166,66 @@ class _Recorder:
             self.wanted = False
             self.buffers.reserve(graphs, nodes)
             pool.write(*self.buffers.arrays)
-            tensors = self.buffers.batch.head(graphs, nodes).tensors()
-            self.kept.append(_Recorded(graphs, nodes, [t.numpy().copy() for t in tensors]))
+            self.kept.append(self.buffers.batch.head(graphs, nodes))
         self.lane.start(pool, graphs, nodes)
 
     def wait(self) -> Outputs:
         return self.lane.wait()
 
 
-def _bare_seconds(lane: Lane, batch: _Recorded, device: torch.device, seconds: float) -> float:
+@torch.no_grad()
+def bare_seconds(lane: Lane, batch: GraphBatch, seconds: float) -> float:
     """One forward pass, on a batch that is already on the device."""
-    lane.start(batch, batch.graphs, batch.nodes)  # type: ignore[arg-type]
-    lane.wait()
+    evaluate_in(lane, batch)
     if not isinstance(lane, DeviceLane):
         return seconds_per_call(lane.wait, seconds)
 
     def ten_passes() -> None:
         for _ in range(10):
             lane.forward()
-        torch.cuda.synchronize(device)
+        synchronize(lane.device)
 
     return seconds_per_call(ten_passes, seconds) / 10
 
 
-def selfplay_against_network(
-    config: TrainConfig, network: Network, device: torch.device, threads: int, seconds: float
-) -> tuple[float, float, _core.Replay]:
-    """Evaluations a second in self-play with the cache off, and of the bare network.
+@dataclass(frozen=True)
+class SelfPlayRates:
+    """Evaluations a second, in self-play with the cache off and of the bare network."""
 
-    The two take turns on the same batches, so a busy machine slows both. Also gives the games.
-    """
+    selfplay: float
+    bare: float
+    nodes: float  # in an evaluation
+    batch: GraphBatch  # a typical one
+
+
+def selfplay_rates(
+    config: TrainConfig, network: Network, device: torch.device, threads: int, seconds: float
+) -> SelfPlayRates:
+    """The two take turns on the same batches, so a busy machine slows both."""
     search = config.search.model_copy(update={"cache": 0})
     worker = Worker(Recipe(network.spec, search, config.selfplay, str(device), threads, 0), 0)
     recorders = [_Recorder(lane, network.spec.buffers()) for _, lane in worker.work]
     worker.work = [(pool, r) for (pool, _), r in zip(worker.work, recorders, strict=True)]
-    replay = _core.Replay(config.game.start(), config.encoder)
-    replay.add(worker.play(Order(0, weights_of(network), [{}], seconds)).games)
-    while replay.positions < 64:
-        replay.add(worker.play(Order(0, None, [{}], 0.2)).games)
-    evaluations, playing, bare = 0, 0.0, 0.0
+    worker.open_all_slots()
+    worker.play(Order(0, weights_of(network), [{}], seconds))
+    first_nodes, evaluations, playing, bare = sum(r.nodes for r in recorders), 0, 0.0, 0.0
     for _ in range(8):
         recorders[0].wanted, before = True, sum(r.nodes for r in recorders)
         began = time.perf_counter()
         evaluations += worker.play(Order(0, None, [{}], seconds / 8)).evaluations
         playing += time.perf_counter() - began
         batch, nodes = recorders[0].kept.pop(), sum(r.nodes for r in recorders) - before
-        with torch.no_grad():
-            bare += (
-                _bare_seconds(recorders[0].lane, batch, device, seconds / 16) * nodes / batch.nodes
-            )
-    return evaluations / playing, evaluations / bare, replay
+        bare += bare_seconds(recorders[0].lane, batch, seconds / 16) * nodes / len(batch.x)
+    nodes = sum(r.nodes for r in recorders) - first_nodes
+    return SelfPlayRates(evaluations / playing, evaluations / bare, nodes / evaluations, batch)
+
+
+def selfplay_against_network(
+    config: TrainConfig, network: Network, device: torch.device, threads: int, seconds: float
+) -> tuple[float, float, _core.Replay]:
+    """The two rates of `selfplay_rates`, and some games."""
+    rates = selfplay_rates(config, network, device, threads, seconds)
+    return rates.selfplay, rates.bare, quick_replay(config)
 
 
 def learner_seconds_per_sample(

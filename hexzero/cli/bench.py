@@ -14,19 +14,34 @@ _ROWS = (
     ("search and plain graph, µs a leaf", "search_us_per_leaf", None, ".1f"),
     ("host supply, leaves/s a core", "host_leaves_per_s_per_core", None, ",.0f"),
     ("bare network, evaluations/s", "network_evaluations_per_s", None, ",.0f"),
+    ("  in GFLOP/s", "network_gflops", None, ",.0f"),
     ("self-play, evaluations/s", "selfplay_evaluations_per_s", None, ",.0f"),
     ("self-play over network", "selfplay_over_network", None, ".2f"),
     ("learner, samples/s", "learner_samples_per_s", None, ",.0f"),
+    ("  in GFLOP/s", "learner_gflops", None, ",.0f"),
     ("over stock PyG, forward", "fast_over_pyg", "forward", ".1f"),
     ("  in float32", "fast_over_pyg", "forward_float32", ".1f"),
     ("over stock PyG, training step", "fast_over_pyg", "train_step", ".1f"),
+    ("fused over plain, forward", "fused_over_plain", "forward", ".1f"),
+    ("fused over plain, training step", "fused_over_plain", "train_step", ".1f"),
 )
 
 
 def add_commands(commands: options.Commands) -> None:
-    parser = commands.add_parser("bench", help="measure this machine, stage by stage")
-    parser.add_argument("--game", choices=list(GAMES), action="append", help="default: all")
-    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
+    parser = commands.add_parser(
+        "bench",
+        help="measure this machine, stage by stage",
+        **options.help_text(
+            "Measures each stage of training, for the recipe that the overrides give, or else for "
+            "each game's default. On a CPU the figures are for one core.",
+            ["hexzero bench", "hexzero bench --json experiment=hex_gpu model.channels=128"],
+        ),
+    )
+    options.add_overrides(parser)
+    parser.add_argument(
+        "--game", choices=list(GAMES), action="append", help="the same as game=; may be repeated"
+    )
+    parser.add_argument("--device", help="auto, cpu, cuda, cuda:N or mps (default: the recipe's)")
     parser.add_argument(
         "--seconds",
         type=options.bounded(float, 0.01, 600),
@@ -46,12 +61,16 @@ def add_commands(commands: options.Commands) -> None:
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    print(", ".join(f"{key}: {value}" for key, value in report["machine"].items()))
+    print(", ".join(f"{key}: {value}" for key, value in report["machine"].items() if value))
     games = list(report["search_us_per_leaf"])
-    print(" " * 36 + "".join(f"{game:>10}" for game in games))
+    print(" " * 36 + "".join(f"{game:>12}" for game in games))
     for label, key, part, style in _ROWS:
-        figures = [report[key][game][part] if part else report[key][game] for game in games]
-        print(f"{label:36}" + "".join(f"{figure:>10{style}}" for figure in figures))
+        if all(figures := [report[key][game] for game in games]):
+            print(f"{label:36}" + "".join(f"{f[part] if part else f:>12{style}}" for f in figures))
+    fastest, rate = max(report["matmul_gflops"].items(), key=lambda item: item[1])
+    network, learner = report["network_over_matmul"], report["learner_over_matmul"]
+    print(f"fastest dense product: {rate:,.0f} GFLOP/s ({fastest})")
+    print(f"In {games[0]} the network reaches {network:.2f} of that, and the learner {learner:.2f}")
     busy = report["stand_in_busy_share"]
     print(
         f"stand-in GPU busy: {busy['one_pool']:.0%} with one pool, {busy['two_pools']:.0%} with two"
@@ -64,15 +83,26 @@ def _print_report(report: dict[str, Any]) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hexzero.bench.report import run_benchmarks
     from hexzero.cli.train import compose
-    from hexzero.nn.device import pick_device
 
-    report = run_benchmarks(
-        {game: compose([f"game={game}"]) for game in args.game or GAMES},
-        pick_device(args.device),
-        args.seconds,
-        args.loop_seconds,
-        lambda stage: print(f"measuring: {stage}", file=sys.stderr),
-    )
+    recipes = [[f"game={game}"] for game in args.game or ([] if args.overrides else GAMES)] or [[]]
+    configs = [compose([*game, *args.overrides], args.config_dir) for game in recipes]
+
+    from hexzero.bench.report import run_benchmarks
+    from hexzero.nn import fast_paths
+    from hexzero.nn.device import pick_device
+    from hexzero.training.memory import check_memory
+    from hexzero.training.resources import plan_resources
+
+    device = pick_device(args.device or configs[0].device)
+    for config in configs:
+        check_memory(config, plan_resources(config, device))
+    with fast_paths.without(configs[0].without):
+        report = run_benchmarks(
+            {config.game.name: config for config in configs},
+            device,
+            args.seconds,
+            args.loop_seconds,
+            lambda stage: print(f"measuring: {stage}", file=sys.stderr),
+        )
     (options.print_json if args.json else _print_report)(report)

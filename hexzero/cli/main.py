@@ -45,8 +45,17 @@ def _train(args: argparse.Namespace) -> None:
     run(args.overrides)
 
 
+def _parse(argv: list[str] | None) -> argparse.Namespace:
+    args, rest = _parser().parse_known_args(argv)
+    # argparse stops collecting overrides at the first flag among them.
+    if "overrides" in args and not any(word.startswith("-") for word in rest):
+        args.overrides += rest
+        return args
+    return _parser().parse_args(argv) if rest else args
+
+
 def main(argv: list[str] | None = None) -> None:
-    args = _parser().parse_args(argv)
+    args = _parse(argv)
     # torch's idle threads would otherwise spin on the cores that the native kernels need next.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     logging.basicConfig(format="hexzero: warning: %(message)s", level=logging.WARNING)

@@ -67,6 +67,13 @@ def import_user_module(name: str) -> None:
         raise InputError(f"cannot import {name}: {error}") from None
 
 
+def add_overrides(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "overrides", nargs="*", metavar="OVERRIDE", help="a setting, as for hexzero train"
+    )
+    parser.add_argument("--config-dir", metavar="DIR", help="a folder of your own configs")
+
+
 def add_game_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("game (by default, the first checkpoint's)")
     group.add_argument("--game", choices=list(GAMES), help="hex, if no checkpoint says")

@@ -4,9 +4,11 @@ import copy
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol, cast
 
 import torch
+from numpy.typing import NDArray
 
 from hexzero.nn import fast_paths
 from hexzero.nn.batch import GraphBatch
@@ -26,6 +28,7 @@ __all__ = [
     "QuickestLane",
     "bucket",
     "drive",
+    "evaluate_in",
     "make_lane",
     "pad",
     "timed_lane",
@@ -54,6 +57,24 @@ def make_lane(network: Network, device: torch.device, precise: bool = False) -> 
         with torch.no_grad():
             evaluate(network, first.to(device))
     return DeviceLane(network, device)
+
+
+@dataclass(frozen=True)
+class _Written:
+    """Stands in for the pool that wrote a batch."""
+
+    batch: GraphBatch
+
+    def write(self, *arrays: NDArray[Any]) -> None:
+        for target, source in zip(arrays, self.batch.tensors(), strict=True):
+            target[: len(source)] = source.numpy()
+
+
+@torch.no_grad()
+def evaluate_in(lane: Lane, batch: GraphBatch) -> Outputs:
+    """What a search would be told of these positions. It lasts until the lane's next batch."""
+    lane.start(cast(Pool, _Written(batch)), batch.graphs, len(batch.x))
+    return lane.wait()
 
 
 class QuickestLane:

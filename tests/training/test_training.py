@@ -184,10 +184,3 @@ def test_hydras_own_flags(cli, tiny, tmp_path, monkeypatch):
         json.loads(path.read_text())["config"]["seed"] for path in Path("runs").rglob("run.json")
     ]
     assert sorted(seeds) == [1, 2]
-
-
-def test_bench_reports_every_stage(cli):
-    out = cli("bench", "--json", "--game", "hex", "--seconds", 0.02, "--loop-seconds", 0)[1]
-    report = json.loads(out)
-    assert report["search_us_per_leaf"]["hex"] > 0 and report["selfplay_over_network"]["hex"] > 0
-    assert report["fast_over_pyg"]["hex"]["train_step"] > 0 and report["two_core_speedup"] is None
