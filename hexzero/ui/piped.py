@@ -1,9 +1,9 @@
-"""Play as plain text, for when input is not a terminal."""
+"""Play as plain text, for when input or output is not a terminal."""
 
 from collections.abc import Iterable
 
-from hexzero.games import GAMES, describe, move_text, mover
-from hexzero.ui.seating import Seating
+from hexzero.games import GAMES, describe, mover
+from hexzero.ui.seating import COMMANDS, Seating, split_command
 from hexzero.ui.text_board import board_text
 
 
@@ -11,20 +11,31 @@ def _advance(seating: Seating) -> None:
     while seating.bot and seating.bot_is_due:
         state = seating.game.state.copy()
         seating.bot_plays(move := seating.bot.choose(state))
-        print(f"{GAMES[state.game].sides[mover(state)]} plays {move_text(move)}")
-    print(board_text(seating.game.state, seating.last_move))
+        played = "resigns" if seating.game.record.stopped else f"plays {seating.name_of(move)}"
+        print(GAMES[state.game].sides[mover(state)], played)
+    print(board_text(seating.game.state, seating.last_move, seating.name_of))
     print(seating.game.status(), flush=True)
 
 
-def play_lines(seating: Seating, lines: Iterable[str]) -> None:
-    print(f"{describe(seating.start)}. Type a move, undo, resign, restart or quit.")
+def play_lines(seating: Seating, lines: Iterable[str], ask: bool = False) -> None:
+    """With `ask`, a person is typing, and is asked before anything is lost. A script is not."""
+    print(f"{describe(seating.start)}. Type a move, or {COMMANDS}.")
     _advance(seating)
-    for line in filter(None, (line.strip().lstrip("\ufeff") for line in lines)):
-        if line.lower() in ("q", "quit"):
-            return
+    typed = filter(None, (line.strip().lstrip("\ufeff") for line in lines))
+    for line in typed:
+        word, _ = split_command(line)
         try:
-            seating.command(line)
+            if ask and (question := seating.question(line)):
+                print(question, "Type y or n.", flush=True)
+                if next(typed, "n").lower() not in ("y", "yes"):
+                    continue
+            if word == "quit":
+                return
+            answer = seating.command(line)
         except ValueError as error:
             print(error, flush=True)
-        else:
+            continue
+        if answer:
+            print(answer, flush=True)
+        if word not in ("help", "hint", "save"):
             _advance(seating)

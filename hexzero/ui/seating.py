@@ -1,9 +1,39 @@
 """A game at one keyboard: against a bot, or between two people."""
 
+import re
+from pathlib import Path
+
 from hexzero._core import State
-from hexzero.games import Move, parse_move
+from hexzero.errors import InputError
+from hexzero.games import GAMES, Move, mover, traits
+from hexzero.limits import Limits
+from hexzero.mcts import SearchResult
 from hexzero.players.base import RESIGN, BuiltInPlayer
+from hexzero.players.loading import load_player
 from hexzero.records.controller import GameController
+from hexzero.records.files import read_records, record_suffix, write_record
+
+HINT_SIMULATIONS, HINT_SECONDS, HINT_MOVES = 400, 3.0, 6
+COMMANDS = "undo, hint, save FILE, load FILE or LINK, resign, restart, quit"
+# A letter alone is never a cell.
+_SHORT = {"u": "undo", "h": "hint", "x": RESIGN, "r": "restart", "t": "theme", "q": "quit"}
+
+
+def split_command(text: str) -> tuple[str, str]:
+    """A command's full name and what follows it. Anything else is given whole, in lower case."""
+    word, _, rest = text.strip().partition(" ")
+    if word.lower() in ("save", "load"):
+        return word.lower(), rest.strip()
+    word = text.strip().lower()
+    return _SHORT.get(word, word), ""
+
+
+def _path(text: str) -> Path:
+    """Terminals put quotes round the name of a file that is dropped on them."""
+    try:
+        return Path(text.strip("'\"")).expanduser()
+    except RuntimeError:
+        raise InputError(f"{text} is in the home of no known user") from None
 
 
 class Seating:
@@ -11,6 +41,8 @@ class Seating:
         self.start, self.bot = start, bot
         self.humans = (human_side,) if bot else (0, 1)
         self.game = GameController(start)
+        self._saved_as: Path | None = None
+        self._advisers: dict[str, BuiltInPlayer] = {}
 
     @property
     def bot_is_due(self) -> bool:
@@ -20,22 +52,107 @@ class Seating:
     def last_move(self) -> Move | None:
         return next(reversed(self.game.record.moves), None)
 
-    def command(self, text: str) -> None:
-        """A move, `undo`, `resign` or `restart`. Anything else raises ValueError."""
-        word = text.strip().lower()
+    @property
+    def file_name(self) -> str:
+        """Where `save` writes if it is not told."""
+        return str(self._saved_as or f"hexzero-game{record_suffix(self.game.record)}")
+
+    def name_of(self, move: Move) -> str:
+        return self.game.record.spell(move)
+
+    def question(self, text: str) -> str | None:
+        """What to ask before a command that would lose something."""
+        word, rest = split_command(text)
+        if word in ("restart", "load", "quit"):
+            ours = any(side in self.humans for side in self.game.record.movers())
+            if ours and self.game.to_move is not None:
+                return "Leave this unfinished game?"
+        elif word == "save":
+            path = _path(rest or self.file_name)
+            if path != self._saved_as and path.is_file():
+                return f"Replace {path}?"
+        return None
+
+    def command(self, text: str) -> str:
+        """Plays a move or runs a command, and gives any answer. A refusal raises ValueError."""
+        word, rest = split_command(text)
+        if word == "help":
+            return f"{traits(self.start).rules} Commands: {COMMANDS}."
+        if word == "save":
+            return self.save(rest or self.file_name)
+        if word == "load":
+            return self.load(rest)
+        if word == "hint":
+            state = self.position_to_play()
+            return self.hint_text(state, self.advise(state))
         if word == "restart":
-            self.game = GameController(self.start)
+            self.game, self._saved_as = GameController(self.start), None
         elif word == "undo":
             self.game.undo(self.humans)
         elif word == RESIGN:
             self.game.resign(self.humans[0] if self.bot else self.game.to_move or 0)
-        elif self.bot_is_due:
-            raise ValueError("it is not your turn")
         else:
-            self.game.play(parse_move(self.game.state, word))
+            self.position_to_play()
+            self.game.play(self.game.record.parse(word))
+        return ""
 
     def bot_plays(self, move: Move) -> None:
         if move == RESIGN:
             self.game.resign(1 - self.humans[0])
         else:
             self.game.play(move)
+
+    def position_to_play(self) -> State:
+        if self.game.to_move is None:
+            raise InputError("the game is over")
+        if self.bot_is_due:
+            raise InputError("it is not your turn")
+        return self.game.state.copy()
+
+    def save(self, name: str) -> str:
+        path = _path(name)
+        if path.is_dir():
+            raise InputError(f"cannot save as {path}: it is a folder")
+        try:
+            write_record(self.game.record, path)
+        except OSError as error:
+            raise InputError(f"cannot save as {path}: {error.strerror}") from None
+        self._saved_as = path
+        return f"Saved as {path}."
+
+    def load(self, source: str) -> str:
+        """A number after a collection's name picks a game. A move list is for the present board."""
+        if source in ("", "-"):  # standard input is the keyboard
+            raise InputError("load needs a file, a link or a list of moves")
+        number = 1
+        if (found := re.fullmatch(r"(.+?)\s+([0-9]{1,9})", source)) and _path(found[1]).is_file():
+            source, number = found[1], int(found[2])
+        if source[0] in "'\"~":
+            source = str(_path(source))
+        board = traits(self.start).board
+        records = read_records(source, board.size if board else None, self.start.game)
+        if not 1 <= number <= len(records):
+            raise InputError(f"there is no game {number}: {source} has {len(records)}")
+        self.resume(GameController(records[number - 1]))
+        more = f" Add a number from 1 to {len(records)} for another." * (len(records) > 1)
+        return f"Loaded game {number} of {len(records)}.{more}" if more else "Loaded."
+
+    def resume(self, game: GameController) -> None:
+        if self.bot:
+            self.bot.check_game(game.state)
+        self.start, self.game, self._saved_as = game.record.start, game, None
+
+    def advise(self, state: State) -> SearchResult:
+        """By the shipped network, whoever the opponent is. It is loaded when first needed."""
+        if state.game not in self._advisers:
+            self._advisers[state.game] = load_player("pretrained", state.game, device="cpu")
+        return self._advisers[state.game].think(state, Limits(HINT_SIMULATIONS, HINT_SECONDS))
+
+    def hint_text(self, state: State, result: SearchResult) -> str:
+        side = GAMES[state.game].sides[mover(state)]
+        verdict = f"wins {50 + 50 * result.value:.0f}% of the time"
+        if result.proven:
+            verdict = f"has a proven {result.proven}"
+        line = " ".join(map(self.name_of, result.pv[1:HINT_MOVES]))
+        then = f", then {line}" * bool(line)
+        return f"Hint: {self.name_of(result.move)}{then}. {side} {verdict}."

@@ -4,8 +4,6 @@ import threading
 from contextlib import suppress
 from typing import ClassVar
 
-from rich.style import Style
-from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
@@ -14,39 +12,14 @@ from textual.message import Message
 from textual.widgets import Footer, Static
 
 from hexzero._core import State
-from hexzero.drawing import SIDE_COLOURS
 from hexzero.errors import Fault
-from hexzero.games import GAMES, Move, describe, move_text
-from hexzero.ui.seating import Seating
-from hexzero.ui.text_board import Piece, board_rows
+from hexzero.games import GAMES, Move, describe, traits
+from hexzero.mcts import SearchResult
+from hexzero.ui.seating import Seating, split_command
+from hexzero.ui.terminal_board import BoardView
 
 THEMES = ("textual-dark", "textual-light", "nord", "gruvbox", "solarized-light")
-
-
-class BoardView(Static):
-    def show(self, state: State, last: Move | None) -> None:
-        self.rows, winning = board_rows(state, last), set(state.winning_stones())
-        text = Text(no_wrap=True)
-        for row in self.rows:
-            for piece in row:
-                colour = None if piece.side is None else SIDE_COLOURS[piece.side]
-                if piece.cell is None:
-                    text.append(piece.text, Style(color=colour, bold=True))
-                elif colour is None:
-                    text.append(" ∘  " if piece.shaded else " ·  ")
-                else:
-                    mark = "★" if piece.cell in winning else piece.text[1]
-                    shape = f"[{mark}]" if piece.cell == last else f" {mark} "
-                    text.append(shape, Style(color="white", bgcolor=colour, bold=True)).append(" ")
-            text.append("\n")
-        self.update(text)
-
-    def piece_at(self, x: int, y: int) -> Piece | None:
-        for piece in self.rows[y] if 0 <= y < len(self.rows) else []:
-            if 0 <= x < len(piece.text):
-                return piece
-            x -= len(piece.text)
-        return None
+MAX_TYPED = 10_000  # room for a pasted link
 
 
 class BotAnswered(Message):
@@ -55,30 +28,42 @@ class BotAnswered(Message):
         self.key, self.answer = key, answer
 
 
+class HintFound(Message):
+    def __init__(self, state: State, answer: SearchResult | Exception) -> None:
+        super().__init__()
+        self.state, self.answer = state, answer
+
+
 class PlayApp(App[None]):
-    """Lower-case t, r, q, u and x are commands, so those columns are typed as capitals."""
+    """Any letter may begin a cell, so no letter is a shortcut: text waits for Enter."""
 
     CSS = """
     #status { padding: 1 2 0 2; text-style: bold; }
     #stage { padding: 1 2; }
-    BoardView { width: auto; }
-    #entry { padding: 0 2; height: 2; }
+    #entry { padding: 0 2; height: auto; min-height: 3; max-height: 10; }
     """
     TITLE = "hexzero"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("u", "command('undo')", "Undo"),
-        Binding("x", "command('resign')", "Resign"),
-        Binding("r", "command('restart')", "Restart"),
-        Binding("t", "next_theme", "Theme"),
-        Binding("q", "quit", "Quit"),
+        Binding("ctrl+z", "command('undo')", "Undo"),
+        Binding("ctrl+g", "command('hint')", "Hint"),
+        Binding("ctrl+s", "begin('save')", "Save"),
+        Binding("ctrl+o", "begin('load')", "Load"),
+        Binding("ctrl+x", "command('resign')", "Resign"),
+        Binding("ctrl+r", "command('restart')", "Restart"),
+        Binding("ctrl+t", "next_theme", "Theme", show=False),
+        Binding("ctrl+q", "command('quit')", "Quit", priority=True),
+        Binding("ctrl+c", "command('quit')", show=False, priority=True),
     ]
 
     def __init__(self, seating: Seating) -> None:
         super().__init__()
         self.seating = seating
         self.typed = self.notice = ""
-        self.thinking = False
+        self.thinking = self.hinting = False
+        self._held: str | None = None  # a command that waits for a yes
+        self._hint_wanted: State | None = None
+        self._hint: tuple[int, Move] | None = None  # a position's key, and its move
 
     def compose(self) -> ComposeResult:
         yield Static(id="status", markup=False)
@@ -101,39 +86,95 @@ class PlayApp(App[None]):
             else "two players"
         )
         status = f"{describe(state)}, {you}. {seating.game.status()}{', thinking' * self.thinking}"
-        example = "1,-2" if state.game == "hexo" else "swap" if state.is_legal("swap") else "c3"
-        hint = f"Click a cell, or type a move such as {example} and press Enter."
+        example = traits(state).example_move
+        help_text = f"Click a cell, or type a move such as {example} and Enter. Or type help."
+        typed = self.typed[-max(self.size.width - 8, 20) :]
         self.query_one("#status", Static).update(status)
-        self.query_one("#entry", Static).update(f"> {self.typed}▏\n{self.notice or hint}")
-        self.query_one(BoardView).show(state, seating.last_move)
+        self.query_one("#entry", Static).update(f"> {typed}▏\n{self.notice or help_text}")
+        hint = self._hint[1] if self._hint and self._hint[0] == state.key else None
+        self.query_one(BoardView).show(state, seating.last_move, hint, seating.name_of)
+
+    def _deliver(self, message: Message) -> None:
+        with suppress(RuntimeError):  # the app has closed
+            self.post_message(message)
 
     def _think(self, state: State) -> None:
         assert self.seating.bot
-        answer: Move | Exception
         try:
-            answer = self.seating.bot.choose(state)
+            self._deliver(BotAnswered(state.key, self.seating.bot.choose(state)))
         except (Fault, ValueError) as error:
-            answer = error
-        with suppress(RuntimeError):  # the app has closed
-            self.post_message(BotAnswered(state.key, answer))
+            self._deliver(BotAnswered(state.key, error))
 
     def on_bot_answered(self, message: BotAnswered) -> None:
         self.thinking = False
         if isinstance(message.answer, Exception):
-            self.notice = f"The opponent failed: {message.answer}"
+            self.notice, self._held = f"The opponent failed: {message.answer}", None
             self._changed(ask_bot=False)
             return
         # After an undo or a restart the answer is for a position that has gone.
         if self.seating.bot_is_due and message.key == self.seating.game.state.key:
             self.seating.bot_plays(message.answer)
+            self.notice = self.notice if self._held else ""
         self._changed()
 
-    def action_command(self, text: str) -> None:
-        self.typed = self.notice = ""
+    def _find_hint(self, state: State) -> None:
         try:
-            self.seating.command(text)
+            self._deliver(HintFound(state, self.seating.advise(state)))
+        except ValueError as error:
+            self._deliver(HintFound(state, error))
+
+    def _seek_hint(self) -> None:
+        """One search at a time, for the position that a hint was last asked in."""
+        if self._hint_wanted and not self.hinting:
+            self.hinting, state, self._hint_wanted = True, self._hint_wanted, None
+            threading.Thread(target=self._find_hint, args=(state,), daemon=True).start()
+
+    def on_hint_found(self, message: HintFound) -> None:
+        self.hinting = False
+        self._seek_hint()
+        if message.state.key != self.seating.game.state.key or self._held:
+            return
+        if isinstance(message.answer, Exception):
+            self.notice = f"There is no hint: {message.answer}"
+        else:
+            self._hint = message.state.key, message.answer.move
+            self.notice = self.seating.hint_text(message.state, message.answer)
+        self._changed()
+
+    def _run(self, text: str) -> None:
+        word, _ = split_command(text)
+        if word == "quit":
+            self.exit()
+        elif word == "theme":
+            self.action_next_theme()
+        elif word == "hint":
+            self._hint_wanted = self.seating.position_to_play()
+            self.notice = "Looking for a hint…"
+            self._seek_hint()
+        else:
+            self.notice = self.seating.command(text)
+
+    def action_command(self, text: str) -> None:
+        held, self._held = self._held, None
+        self.typed = self.notice = ""
+        answer = text.strip().lower()
+        try:
+            if held and answer in ("y", "yes", "n", "no"):
+                if answer.startswith("y"):
+                    self._run(held)
+            elif question := self.seating.question(text):
+                self._held, self.notice = text, f"{question} Type y or n, and Enter."
+            else:
+                self._run(text)
         except ValueError as error:
             self.notice = str(error)
+        self._changed()
+
+    def action_begin(self, word: str) -> None:
+        """Starts a command that the user completes."""
+        self._held, self.typed = None, f"{word} {self.seating.file_name * (word == 'save')}"
+        what = "a file" if word == "save" else "a file, a link or a list of moves"
+        self.notice = f"Name {what} and press Enter, or press Escape."
         self._changed()
 
     def action_next_theme(self) -> None:
@@ -145,15 +186,21 @@ class PlayApp(App[None]):
         if event.widget is board:
             piece = board.piece_at(event.screen_x - board.region.x, event.screen_y - board.region.y)
             if piece and piece.cell:
-                self.action_command(move_text(piece.cell))
+                self.action_command(self.seating.name_of(piece.cell))
+
+    def on_paste(self, event: events.Paste) -> None:
+        self.typed = (self.typed + " ".join(event.text.splitlines()))[:MAX_TYPED]
+        self._changed()
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "enter" and self.typed:
             self.action_command(self.typed)
-        elif event.key in ("backspace", "escape"):
-            self.typed = self.typed[:-1] if event.key == "backspace" else ""
-        elif event.is_printable and event.character and event.character not in "trqux":
-            self.typed = (self.typed + event.character)[:20]
+        elif event.key == "backspace":
+            self.typed = self.typed[:-1]
+        elif event.key == "escape":
+            self._held, self.typed, self.notice = None, "", ""
+        elif event.is_printable and event.character:
+            self.typed = (self.typed + event.character)[:MAX_TYPED]
         else:
             return
         self._changed()

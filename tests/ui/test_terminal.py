@@ -1,11 +1,14 @@
 import asyncio
+import string
 import subprocess
 import sys
 
 import pytest
+from textual import events
 
 import hexzero
 from hexzero.games import move_text
+from hexzero.ui.piped import play_lines
 from hexzero.ui.seating import Seating
 from hexzero.ui.terminal import BoardView, PlayApp
 
@@ -20,7 +23,7 @@ def drive(script, game="hex", bot="heuristic", side=0, **options):
 
             async def press(*keys):
                 await pilot.press(*keys)
-                while app.thinking:
+                while app.thinking or app.hinting:
                     await pilot.pause(0.01)
 
             await press()
@@ -28,6 +31,11 @@ def drive(script, game="hex", bot="heuristic", side=0, **options):
 
     asyncio.run(main())
     return app
+
+
+async def enter(app, press, text):
+    app.post_message(events.Paste(text))  # far quicker than a key at a time
+    await press("enter")
 
 
 def test_typing_undo_resign_restart_theme_and_quit():
@@ -38,19 +46,97 @@ def test_typing_undo_resign_restart_theme_and_quit():
         assert (
             app.seating.game.state.stones()["t12"] == 0 and len(app.seating.game.record.moves) == 2
         )
-        await press("T", "1", "2", "enter")
+        await enter(app, press, "t12")
         assert "occupied" in app.notice
-        await press("u")
+        await press("u", "enter")
         assert not app.seating.game.state.stones()
-        await press("x")
+        await press("ctrl+x")
         assert app.seating.game.status() == "White wins: Black resigned"
         theme = app.theme
-        await press("r", "t")
+        await press("ctrl+r", "ctrl+t")
         assert app.seating.game.to_move == 0 and app.theme != theme
-        await press("q")
+        await press("ctrl+q")
         assert app.return_code == 0
 
     drive(script, size=20)
+
+
+def test_no_typed_cell_runs_a_command():
+    cells = ["r5", "q4", "u1", "x2", "t3", "h6", "y7", "n8"]
+
+    async def script(app, pilot, press):
+        for cell in cells:
+            await press(*cell, "enter")
+        assert app.return_code is None
+
+    assert drive(script, bot=None, size=26).seating.game.record.moves == cells
+    seating = Seating(hexzero.new_game(size=26), None, 0)
+    for letter in string.ascii_letters:
+        seating.command(f"{letter}{1 + letter.isupper()}")
+    assert len(seating.game.state.stones()) == 52
+
+
+@pytest.mark.parametrize("leaving", ["ctrl+q", "ctrl+c", "ctrl+r", "load a1 b2"])
+def test_leaving_an_unfinished_game_asks_first(leaving):
+    async def script(app, pilot, press):
+        await enter(app, press, "c3")
+        for answer in ("n", "y"):
+            await (press(leaving) if "+" in leaving else enter(app, press, leaving))
+            assert "unfinished" in app.notice
+            assert app.return_code is None and app.seating.game.record.moves == ["c3"]
+            await press(answer, "enter")
+        assert app.return_code == 0 or "c3" not in app.seating.game.record.moves
+
+    drive(script, bot=None, size=5)
+
+
+def test_save_load_and_hint(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    async def script(app, pilot, press):
+        await enter(app, press, "load a1 c1 a2 c2")  # on the present board, where a3 wins
+        await press("ctrl+s", "enter")
+        assert len(hexzero.read_game("hexzero-game.sgf").stones()) == 4
+        await press("ctrl+g")
+        assert app.notice.startswith("Hint: a3") and "?" in str(app.query_one(BoardView).content)
+        await enter(app, press, "a3")
+        assert app.seating.game.status() == "Black wins"
+        await press("ctrl+o")
+        await enter(app, press, "'hexzero-game.sgf'")
+        await enter(app, press, "save hexzero-game.sgf")
+        assert app.notice.startswith("Replace hexzero-game.sgf?")
+
+    assert drive(script, size=3).seating.game.record.moves == ["a1", "c1", "a2", "c2"]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("load", "needs a file"),
+        ("load -", "needs a file"),
+        ("load missing.sgf", "No such file"),
+        ("load games.sgfs 3", "no game 3"),
+        ("load a1 a1", "occupied"),
+        ("save .", "folder"),
+        ("save games.sgfs/x.sgf", "cannot save"),
+    ],
+)
+def test_a_refused_load_or_save_keeps_the_game(tmp_path, monkeypatch, command, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "games.sgfs").write_text("(;SZ[3];B[a1])(;SZ[5];B[e5])")
+    seating = Seating(hexzero.new_game(), None, 0)
+    assert seating.command("load games.sgfs 2").startswith("Loaded game 2 of 2")
+    with pytest.raises(ValueError, match=cause):
+        seating.command(command)
+    assert seating.game.record.moves == ["e5"]
+
+
+def test_plain_text_asks_a_person_but_not_a_script(capsys):
+    for ask, moves in ((True, ["c3", "d4"]), (False, [])):
+        seating = Seating(hexzero.new_game(size=5), None, 0)
+        play_lines(seating, ["c3", "restart", "n", "quit", "n", "d4", "quit", "y", "e5"], ask)
+        assert seating.game.record.moves == moves
+        assert ("unfinished" in capsys.readouterr().out) == ask
 
 
 @pytest.mark.parametrize(
