@@ -11,34 +11,91 @@ from urllib.parse import urlsplit
 
 from hexzero.cli import options
 from hexzero.errors import InputError
-from hexzero.games import UNLIMITED_MOVES, new_game
+from hexzero.games import live_game, new_game, traits
 from hexzero.players.loading import PLAYER_HELP
-from hexzero.ui.seating import Seating
+from hexzero.ui.seating import COMMANDS, Seating
 
 
 def add_commands(commands: options.Commands) -> None:
-    epilog = f"A PLAYER is {PLAYER_HELP}."
-    play = commands.add_parser("play", help="play in the terminal", epilog=epilog)
-    play.add_argument(
-        "--against", default="pretrained", metavar="PLAYER", help="or `human`, for two people"
+    players = f"A PLAYER is {PLAYER_HELP}."
+    play = commands.add_parser(
+        "play",
+        help="play in the terminal",
+        **options.help_text(
+            f"Play in the terminal. Click a cell, or type a move or one of: {COMMANDS}.",
+            [
+                "hexzero play --size 9 --against heuristic --side second",
+                "hexzero play --game hexo --against human",
+            ],
+            players,
+        ),
     )
-    play.add_argument("--side", choices=["first", "second"], default="first", help="yours")
-    htp = commands.add_parser("htp", help="be an engine for HexGui", epilog=epilog)
-    htp.add_argument("player", nargs="?", default="pretrained", metavar="PLAYER")
+    play.add_argument(
+        "--against",
+        default="pretrained",
+        metavar="PLAYER",
+        help="your opponent, or `human` for two people at one keyboard (default: %(default)s)",
+    )
+    play.add_argument(
+        "--side",
+        choices=["first", "second"],
+        default="first",
+        help="the side that you play (default: %(default)s)",
+    )
+    htp = commands.add_parser(
+        "htp",
+        help="be an engine for HexGui",
+        **options.help_text(
+            "Speak HTP on standard input and output. Give this command to HexGui as its program.",
+            ["hexzero htp pretrained --seconds 2", "hexzero htp uct:3s --game quadhex"],
+            players,
+        ),
+    )
+    htp.add_argument(
+        "player",
+        nargs="?",
+        default="pretrained",
+        metavar="PLAYER",
+        help="who chooses the moves and analyses (default: %(default)s)",
+    )
     for parser, run, simulations in ((play, run_play, 200), (htp, run_htp, 1000)):
         options.add_game_options(parser)
         options.add_player_options(parser, simulations)
         parser.set_defaults(run=run)
+    _add_serve(commands)
 
-    serve = commands.add_parser("serve", help="play in the browser, and offer the HeXO bot API")
-    serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
-    serve.add_argument("--port", type=options.bounded(int, 0, 65535), default=8000, metavar="N")
+
+def _add_serve(commands: options.Commands) -> None:
+    serve = commands.add_parser(
+        "serve",
+        help="play in the browser, and offer the HeXO bot API",
+        **options.help_text(
+            "Serve a page for playing and analysing games, and the HeXO bot API.",
+            [
+                "hexzero serve --port 8080 --player mine=runs/mine",
+                "hexzero serve --allow-origin https://example.org",
+            ],
+        ),
+    )
+    serve.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="the address to listen on; 0.0.0.0 lets other machines in (default: %(default)s)",
+    )
+    serve.add_argument(
+        "--port",
+        type=options.bounded(int, 0, 65535),
+        default=8000,
+        metavar="N",
+        help="the port to listen on; 0 takes any that is free (default: %(default)s)",
+    )
     serve.add_argument(
         "--player",
         action="append",
         default=[],
         metavar="[NAME=]CHECKPOINT",
-        help="offer this checkpoint or run too; the first of each game does its analysis",
+        help="offer this checkpoint or run as an opponent too; the first of each game also "
+        "analyses the games that no network plays (may be repeated)",
     )
     serve.add_argument(
         "--allow-origin",
@@ -73,8 +130,8 @@ def run_play(args: argparse.Namespace) -> None:
     with ExitStack() as stack:
         bots = options.open_players([args.against] * (args.against != "human"), args, stack)
         start = options.chosen_game(args, bots)
-        if "max_moves" in start.options and args.max_moves is None:
-            start = new_game(start.game, **start.options | {"max_moves": UNLIMITED_MOVES})
+        if args.max_moves is None:
+            start = live_game(start)
         seating = Seating(start, bots[0] if bots else None, int(args.side == "second"))
         if sys.stdin.isatty() and sys.stdout.isatty():
             from hexzero.ui.terminal import PlayApp
@@ -83,7 +140,7 @@ def run_play(args: argparse.Namespace) -> None:
         else:
             from hexzero.ui.piped import play_lines
 
-            play_lines(seating, _lines())
+            play_lines(seating, _lines(), ask=sys.stdin.isatty())
 
 
 def run_htp(args: argparse.Namespace) -> None:
@@ -95,7 +152,7 @@ def run_htp(args: argparse.Namespace) -> None:
     with ExitStack() as stack:
         [player] = options.open_players([args.player], args, stack)
         start = options.chosen_game(args, [player])
-        if "swap" in start.options:
+        if traits(start).swap is not None:
             # HexGui does not say when a swap has been taken, so the engine waits to be allowed one.
             start = new_game(start.game, **start.options | {"swap": bool(args.swap)})
         HtpEngine(player, start, protocol).serve(_lines())
