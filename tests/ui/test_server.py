@@ -2,23 +2,20 @@ import base64
 import json
 import threading
 import time
+import types
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
 import pytest
 from fastapi import HTTPException
 
 import hexzero
+from hexzero.limits import Limits
 from hexzero.records.controller import GameController
+from hexzero.ui.web import tables
+from hexzero.ui.web.roster import LEVELS, MAX_SECONDS, Clocked, Roster
 from hexzero.ui.web.tables import Lobby, Table
 
 TURN = "stateless/v1-alpha/turn"
-
-
-@pytest.fixture
-def client(server):
-    with httpx.Client(base_url=server, timeout=60, trust_env=False) as client:
-        yield client
 
 
 def create(client, **settings):
@@ -58,6 +55,46 @@ def test_only_a_seats_holder_moves_for_it(client):
     ]
     assert client.get(url).json()["status"] == "Black wins: White resigned"
     assert client.get(f"{url}/analysis?ply=1").json()["to_move"] == 1
+    assert [act(undo, seat) for undo in ("undo", "undo?ply=1") for seat in (host, guest)] == [
+        403
+    ] * 4
+
+
+def test_a_game_through_a_link_gives_no_help_until_it_is_over(client):
+    url, host = create(client, opponent="link", size=5)
+    invitation = {"invitation": client.get(url, headers=host).json()["invitation"]}
+    assert (
+        client.post(f"{url}/join", json=invitation, headers=host).json()["token"] == host["X-Seat"]
+    )
+    assert client.get(url, headers=host).json()["invitation"] == invitation["invitation"]
+
+    def statuses():
+        copied = client.post("api/games", json={"source": {"id": url.rpartition("/")[2]}})
+        asked = [client.get(f"{url}/{path}") for path in ("analysis?line=a1", "chances")]
+        return [reply.status_code for reply in (copied, *asked)]
+
+    assert statuses() == [403] * 3
+    client.post(f"{url}/resign", headers=host)
+    assert statuses() == [200] * 3
+
+
+def test_the_graphs_values_are_the_first_players(client):
+    url, _ = create(client, opponent="here", text="b2 a1 b1 a2 b3", size=3)
+    while None in (chances := client.get(f"{url}/chances").json())["values"]:
+        pass
+    assert chances["movers"] == [0, 1, 0, 1, 0]
+    assert len(chances["values"]) == 6 and min(chances["values"][3:]) > 0.9
+
+
+def test_a_loaded_hexo_game_keeps_its_files_frame_only_when_asked(client):
+    text = "version[1];\n1. [1,0][0,2];"
+    for frame, moves in (
+        ("engine", ["1,0", "2,-2", "0,1"]),
+        ("record", ["[1,0]", "[0,2]", "[0,1]"]),
+    ):
+        url, seat = create(client, opponent="here", text=text, frame=frame)
+        view = client.post(f"{url}/move", json={"move": "0,1"}, headers=seat).json()
+        assert view["moves"] == moves and set(moves) < set(view["board"]["stones"])
 
 
 @pytest.mark.parametrize(
@@ -75,6 +112,9 @@ def test_only_a_seats_holder_moves_for_it(client):
         {"side": 2},
         {"seconds": 100},
         {"record": "not base64"},
+        {"text": "https://example.invalid/game.sgf"},
+        {"text": "README.md"},
+        {"text": "(;SZ[3])(;SZ[4])", "index": 2},
     ],
     ids=ascii,
 )
@@ -95,16 +135,55 @@ def test_large_bodies_are_refused_even_without_a_length(client):
     )
 
 
-def test_a_full_lobby_gives_up_only_finished_games():
-    lobby = Lobby(capacity=2)
-    tables = [Table(GameController(hexzero.new_game()), 0, "here", None) for _ in range(3)]
-    lobby.add(tables[0])
-    lobby.add(tables[1])
+def test_a_full_lobby_gives_up_what_is_worth_least(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(tables, "time", types.SimpleNamespace(monotonic=lambda: now[0]))
+
+    def table(moves=(), opponent="here"):
+        made = Table(GameController(hexzero.new_game(size=2)), 0, opponent, None)
+        for move in moves:
+            made.move(made.host_token, move)
+        return made
+
+    held = {"abandoned": table(["a1"])}
+    now[0] += tables.IDLE_SECONDS
+    held |= {"on screen": table(), "being played": table(["a1"])}
+    held |= {"finished": table(["a1", "b1", "a2"]), "invited": table(opponent="link")}
+    held["untouched"], held["on screen"].polled = table(), now[0]
+    lobby = Lobby(len(held))
+    for made in held.values():
+        lobby.add(made)
+    for name in ("untouched", "invited", "finished", "abandoned", "on screen"):
+        assert lobby.peek(held[name].id)
+        lobby.add(table(["a1"]))
+        assert not lobby.peek(held[name].id), name
     with pytest.raises(HTTPException, match="too many"):
-        lobby.add(tables[2])
-    tables[1].resign(tables[1].host_token)
-    lobby.add(tables[2])
-    assert lobby.find(tables[0].id) is tables[0]
+        lobby.add(table())
+
+
+def test_no_level_thinks_without_a_clock():
+    roster = Roster({})
+    for name in ("pretrained", "uct"):
+        for level in LEVELS:
+            bot = roster.opponent("hex", name, level)
+            if not isinstance(bot, Clocked):
+                assert bot.limits.seconds == MAX_SECONDS or bot.limits.simulations == 0
+
+
+def test_the_stones_of_a_turn_share_its_clock():
+    asked = []
+
+    def think(state, limits):
+        asked.append(limits)
+        return types.SimpleNamespace(move=state.legal_moves()[0])
+
+    bot = Clocked(types.SimpleNamespace(name="", limits=Limits(400), think=think), 1000)
+    state = hexzero.new_game("hexo")
+    for _ in range(4):
+        state.play(bot.choose(state))
+    assert [limits.simulations for limits in asked] == [400] * 4
+    assert [limits.seconds for limits in asked] == pytest.approx([500, 1000] * 2, rel=0.1)
+    assert asked[1].seconds < 1000
 
 
 def test_a_long_search_does_not_block_other_games(client):

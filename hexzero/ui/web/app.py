@@ -1,65 +1,74 @@
 """The routes of the browser game."""
 
-import base64
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import Depends, FastAPI, Header, HTTPException, Query, Response
+from fastapi import Depends, FastAPI, HTTPException, Response
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, ConfigDict, Field
 
-from hexzero.errors import InputError
-from hexzero.games import GAMES, game_info, new_game
 from hexzero.records.controller import GameController
-from hexzero.records.files import format_record, parse_record, record_suffix
-from hexzero.records.record import MAX_STEPS
+from hexzero.records.files import format_record, record_suffix
+from hexzero.records.record import Record
 from hexzero.ui.web import views
+from hexzero.ui.web.analysis_routes import ANALYSIS_SECONDS as ANALYSIS_SECONDS
+from hexzero.ui.web.analysis_routes import analysis_routes
 from hexzero.ui.web.bot_routes import CAPABILITIES_PATH, TURN_PATH, bot_routes
 from hexzero.ui.web.guards import guard, share
-from hexzero.ui.web.roster import LEVELS, PEOPLE, Roster
+from hexzero.ui.web.requests import (
+    Brought,
+    JoinRequest,
+    Line,
+    MoveRequest,
+    NewGame,
+    Ply,
+    Source,
+    StandingsRequest,
+    Token,
+)
+from hexzero.ui.web.roster import PEOPLE, Roster
 from hexzero.ui.web.tables import Lobby, Table
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 MAX_SEARCHES = 8  # analyses and bot API turns at once; each game's bot also has one
-ANALYSIS_SECONDS = 0.25
-
-Token = Annotated[str, Header(alias="X-Seat")]
-Ply = Annotated[int | None, Query(ge=0)]
 
 
-class NewGame(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    game: str = Field("hex", max_length=20)
-    size: int | None = None
-    swap: bool | None = None
-    side: Literal[0, 1] = 0
-    opponent: str = "pretrained"
-    level: str = "steady"
-    record: str | None = None  # a file in base64, which then decides the game
-
-    def controller(self) -> GameController:
-        if self.record is not None:
-            game = GameController(parse_record(base64.b64decode(self.record)))
-            if game.state.options.get("placement_radius", 0) > 8:
-                raise InputError("the browser plays HeXO with a radius of 8 at most")
-            return game
-        options = self.model_dump(include={"size", "swap"}, exclude_none=True)
-        if "max_moves" in game_info(self.game).defaults:
-            options["max_moves"] = MAX_STEPS  # live games have no limit but a record's
-        return GameController(new_game(self.game, **options))
+def _continued(tables: Lobby, source: Source) -> tuple[GameController, Record]:
+    """The position as an unfinished game, and the notation that it is shown in."""
+    table = tables.find(source.id)
+    if not views.may_analyze(table):
+        raise HTTPException(403, "a game between two people can be played on from once it is over")
+    game = table.shown(source.ply, source.line)
+    game.record.truncate(len(game.record.moves))  # drops a resignation
+    return game, table.notation
 
 
-class MoveRequest(BaseModel):
-    move: str = Field(max_length=40)
+def _name_players(record: Record, request: NewGame, roster: Roster) -> None:
+    """A person does not play under the name of the bot whose side they take over."""
+    bots = roster.names(record.start.game)
+    names = ["" if name in bots else name for name in record.names]
+    if request.opponent not in PEOPLE:
+        names[1 - request.side] = request.opponent
+    record.names = names[0], names[1]
 
 
-class JoinRequest(BaseModel):
-    invitation: str = Field(max_length=100)
+def _new_table(request: NewGame, roster: Roster, tables: Lobby) -> Table:
+    if request.source:
+        game, notation = _continued(tables, request.source)
+    else:
+        game = request.controller()
+        notation = game.record if request.frame == "record" else Record(game.record.start)
+    make_bot = None
+    if request.opponent not in PEOPLE:
+        make_bot = partial(roster.opponent, game.state.game, request.opponent, request.level)
+        make_bot()  # refuses an unknown name or level now
+    if request.source or request.opponent != "here":
+        _name_players(game.record, request, roster)
+    return Table(game, request.side, request.opponent, make_bot, notation)
 
 
 def create_app(
@@ -91,42 +100,37 @@ def create_app(
 
     @app.get("/api/choices")
     def choices() -> dict[str, Any]:
-        games = {
-            name: {
-                "title": g.title,
-                "sides": g.sides,
-                **g.defaults,
-                "opponents": roster.names(name),
-            }
-            for name, g in GAMES.items()
-        }
-        return {"games": games, "levels": list(LEVELS)}
+        return views.choices_view(roster)
+
+    @app.post("/api/records")
+    def records(request: Brought) -> dict[str, Any]:
+        return {"games": [views.standing_view(GameController(r)) for r in request.records()]}
+
+    @app.post("/api/standings")
+    def standings(request: StandingsRequest) -> dict[str, Any]:
+        held = filter(None, map(tables.peek, set(request.ids)))
+        return {"games": {table.id: views.standing_view(table.game) for table in held}}
 
     @app.post("/api/games")
     def create(request: NewGame) -> dict[str, str]:
-        game, make_bot = request.controller(), None
-        if request.opponent not in PEOPLE:
-            make_bot = partial(roster.player, game.state.game, request.opponent, request.level)
-            make_bot()  # refuses an unknown name or level now
-        if request.record is None and make_bot:
-            names = "", request.opponent
-            game.record.names = names[request.side], names[1 - request.side]
-        table = Table(game, request.side, request.opponent, make_bot)
+        table = _new_table(request, roster, tables)
         with table.changing():
             tables.add(table)
         return {"id": table.id, "token": table.host_token}
 
     @app.get("/api/games/{table_id}", response_model=None)
     def show(
-        table: Found, token: Token = "", ply: Ply = None, since: int | None = None
+        table: Found, token: Token = "", ply: Ply = None, line: Line = "", since: int | None = None
     ) -> dict[str, Any] | Response:
+        if since is not None:
+            table.polled = time.monotonic()
         if since == table.version:
             return Response(status_code=204)
-        return views.table_view(table, token, ply)
+        return views.table_view(table, token, ply, line)
 
     @app.post("/api/games/{table_id}/join")
-    def join(table: Found, request: JoinRequest) -> dict[str, str]:
-        return {"token": table.join(request.invitation)}
+    def join(table: Found, request: JoinRequest, token: Token = "") -> dict[str, str]:
+        return {"token": table.join(request.invitation, token)}
 
     @app.post("/api/games/{table_id}/move")
     def move(table: Found, request: MoveRequest, token: Token = "") -> dict[str, Any]:
@@ -134,8 +138,8 @@ def create_app(
         return views.table_view(table, token)
 
     @app.post("/api/games/{table_id}/undo")
-    def undo(table: Found, token: Token = "") -> dict[str, Any]:
-        table.undo(token)
+    def undo(table: Found, token: Token = "", ply: Ply = None) -> dict[str, Any]:
+        table.undo(token, ply)
         return views.table_view(table, token)
 
     @app.post("/api/games/{table_id}/resign")
@@ -143,23 +147,14 @@ def create_app(
         table.resign(token)
         return views.table_view(table, token)
 
-    @app.get("/api/games/{table_id}/analysis")
-    def analysis(table: Found, ply: Ply = None) -> dict[str, Any]:
-        with table.lock:
-            if not views.may_analyze(table):
-                raise HTTPException(403, "a game between two people is analysed once it is over")
-            _, state = views.position_at(table, ply)
-        with searching():
-            player = roster.thinker(state.game, table.opponent, seconds=ANALYSIS_SECONDS)
-            return views.analysis_view(state, player.analyze([state])[0])
-
     @app.get("/api/games/{table_id}/record")
-    def record(table: Found) -> Response:
-        with table.lock:
-            text, suffix = format_record(table.game.record), record_suffix(table.game.record)
+    def record(table: Found, ply: Ply = None, line: Line = "") -> Response:
+        shown = table.shown(ply, line).record
+        text, suffix = format_record(shown), record_suffix(shown)
         saved_as = {"Content-Disposition": f'attachment; filename="hexzero-game{suffix}"'}
         return Response(text.encode(errors="replace"), headers=saved_as, media_type="text/plain")
 
+    app.include_router(analysis_routes(roster, tables, searching))
     app.include_router(bot_routes(roster, searching))
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     return app

@@ -1,12 +1,15 @@
 """The players that a server offers. Requests can only choose among them, by name."""
 
 import secrets
+import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from hexzero._core import State
 from hexzero.bundled import checkpoint_named
 from hexzero.errors import InputError
-from hexzero.games import GAMES, new_game
+from hexzero.games import GAMES, Move, new_game, traits
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.network import Network
 from hexzero.players.base import BuiltInPlayer
@@ -25,6 +28,21 @@ LEVELS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 PEOPLE = ("here", "link")
 
 
+class Clocked(BuiltInPlayer):
+    """Ends a player's counted search when its turn has taken `seconds`."""
+
+    def __init__(self, player: BuiltInPlayer, seconds: float) -> None:
+        self.name, self._player = player.name, player
+        self._seconds = self._left = seconds
+
+    def choose(self, state: State) -> Move:
+        began, share = time.monotonic(), max(self._left / state.stones_left, 1e-3)
+        move = self._player.think(state, replace(self._player.limits, seconds=share)).move
+        used = time.monotonic() - began
+        self._left = self._left - used if state.stones_left > 1 else self._seconds
+        return move
+
+
 class Roster:
     def __init__(self, checkpoints: Mapping[str, str]) -> None:
         """`checkpoints` maps the names that visitors see to files or run directories."""
@@ -38,7 +56,7 @@ class Roster:
             networks["pretrained"], _ = load_checkpoint(checkpoint_named("pretrained", game))
 
     def names(self, game: str) -> list[str]:
-        return [*self._networks[game], *["uct"] * ("size" in new_game(game).options), *SIMPLE_BOTS]
+        return [*self._networks[game], *["uct"] * traits(new_game(game)).playouts, *SIMPLE_BOTS]
 
     def thinker(self, game: str, name: str | None = None, **limits: Any) -> NetworkPlayer:
         """A player of its own for one search, so that searches never wait for each other."""
@@ -56,3 +74,9 @@ class Roster:
         if name == "uct":
             return UctBot(**LEVELS[level][1], seed=secrets.randbits(63))
         return self.thinker(game, name, **LEVELS[level][0])
+
+    def opponent(self, game: str, name: str, level: str) -> BuiltInPlayer:
+        """player(), with no turn longer than MAX_SECONDS however large the board."""
+        player = self.player(game, name, level)
+        counted = player.limits.simulations and not player.limits.seconds
+        return Clocked(player, MAX_SECONDS) if counted else player
