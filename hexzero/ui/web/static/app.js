@@ -1,229 +1,158 @@
-// Keeps the page in step with one game on the server. The address names the game, and the browser's
-// storage holds the seat, so a reload loses nothing.
+// Joins the parts of the page. The address names the game and the browser's storage holds the
+// seat, so neither a reload nor Back loses anything.
 
-import { Board, percent } from "./board.js";
-import { prepareSetup } from "./setup.js";
+import { AnalysisPanel } from "./analysis-panel.js";
+import { Analyst } from "./analyst.js";
+import { request } from "./api.js";
+import { Board } from "./board.js";
+import { confirmed, prepareCloseButtons } from "./dialogs.js";
+import { $ } from "./dom.js";
+import { noteGame, openGames, showGames } from "./game-list.js";
+import { GamePanel } from "./game-panel.js";
+import { prepareKeys } from "./keys.js";
+import { prepareLoading } from "./load.js";
+import { MoveList, turnOf } from "./move-list.js";
+import { attempt, notify, withdraw } from "./notice.js";
+import { Session } from "./session.js";
+import { SetupDialog } from "./setup.js";
+import { remember } from "./storage.js";
 
-const POLL_MILLISECONDS = 250;
-const $ = (id) => document.getElementById(id);
+const POLL_MILLISECONDS = { thinking: 80, otherwise: 300 };
 
-let table = null; // {id, token}
-let view = null;
-let ply = null; // null follows the game
-let analysis = null;
-let analyzing = false;
+let session = null;
+let analyst = null;
+let drawnVersion = null;
 
-async function api(path, body) {
-  const headers = { "X-Seat": table?.token ?? "", "Content-Type": "application/json" };
-  const method = body ? "POST" : "GET";
-  const response = await fetch(`api/${path}`, {
-    method,
-    headers,
-    body: body && JSON.stringify(body),
+// For what can only be done to a game, once one is shown.
+const onGame = (action) => attempt((...args) => session?.view && action(...args));
+const play = onGame((move, pointed) => session.play(move, pointed));
+const step = onGame((to, line) => session.step(to, line));
+
+const board = new Board($("board"), (cell) => play(cell, true));
+const gamePanel = new GamePanel();
+const moveList = new MoveList((ply, line) => step(() => ply, line));
+const analysisPanel = new AnalysisPanel({
+  goTo: (ply) => step(() => ply),
+  explore: onGame((moves) => session.explore(moves)),
+});
+
+function drawAnalysis(pointed = false) {
+  if (!session?.view) return;
+  const { view, live } = session;
+  analyst.enabled = $("analyze").checked;
+  board.draw(view, {
+    analysis: analyst.current,
+    withLine: $("show-line").checked,
+    playable: live && !view.over ? view.your_turn : view.next !== null,
+    pointed,
   });
-  if (response.status === 204) return null;
-  const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
-  return answer;
+  analysisPanel.draw(view, analyst);
+  analyst.work();
 }
 
-// Runs what the user asked for, and shows why if it is refused.
-const attempt =
-  (action) =>
-  async (...args) => {
-    try {
-      $("notice").textContent = "";
-      await action(...args);
-    } catch (error) {
-      $("notice").textContent = error.message;
-    }
-  };
-
-function element(tag, text, className = "") {
-  return Object.assign(document.createElement(tag), { textContent: text, className });
+function draw(pointed) {
+  if (drawnVersion !== session.view.version) withdraw("action");
+  drawnVersion = session.view.version;
+  document.body.classList.remove("vacant");
+  noteGame(session.view);
+  gamePanel.draw(session);
+  drawAnalysis(pointed);
+  moveList.draw(session);
 }
 
-function playerRow(name, side) {
-  const who = view.seats.length === 1 && view.seats[0] === side ? "you" : view.names[side];
-  const row = element("div", who ? `${name} · ${who}` : name, `side${side}`);
-  row.classList.toggle("turn", view.to_move === side);
-  const { goals, needed } = view.board;
-  const facts = [];
-  if (goals.length) facts.push(`${goals.filter((goal) => goal.owner === side).length} of 3 points`);
-  if (goals[0]?.owner === side) facts[0] += " (board)";
-  if (needed?.[side]) facts.push(`needs ${needed[side]}`);
-  row.append(element("small", facts.join(" · ")));
-  return row;
-}
-
-function renderAnalysis(current) {
-  $("analysis").hidden = !current;
-  if (!current) return;
-  const chance = percent(current.value);
-  const verdict = current.proven ? `has a proven ${current.proven}` : `wins ${chance}% of the time`;
-  $("meter-fill").style.width = `${current.to_move === 0 ? chance : 100 - chance}%`;
-  $("value").textContent = `${view.sides[current.to_move]} ${verdict}`;
-  $("candidates").replaceChildren(
-    ...current.candidates.map((row) => {
-      const policy = `${Math.round(100 * current.policy[row.move])}%`;
-      const cells = [
-        row.move,
-        policy,
-        row.visits,
-        row.value === null ? "" : `${percent(row.value)}%`,
-      ];
-      const line = element("tr", "");
-      line.append(...cells.map((text) => element("td", text)));
-      return line;
-    }),
-  );
-}
-
-function render() {
-  const current =
-    $("analyze").checked && view.analysis && analysis?.key === view.key ? analysis : null;
-  board.draw(view, current);
-  renderAnalysis(current);
-  $("title").textContent = view.title;
-  $("status").textContent = view.status + (view.thinking && ply === null ? ", thinking…" : "");
-  $("players").replaceChildren(...view.sides.map(playerRow));
-  $("invite").hidden = !view.invitation;
-  $("invite-link").value =
-    `${location.href.split("#")[0]}#game=${view.id}&invitation=${view.invitation}`;
-  $("zoom").hidden = !view.board.unbounded;
-  $("swap").hidden = !(view.your_turn && view.board.can_swap);
-  $("move").placeholder = view.board.unbounded ? "1,-2" : "c3";
-  $("undo").disabled = !view.seats.length || !(view.moves.length || view.over);
-  $("resign").disabled = !view.seats.length || view.over;
-  $("first").disabled = $("back").disabled = view.ply === 0;
-  $("forward").disabled = $("last").disabled = view.ply === view.moves.length;
-  $("save").href = `api/games/${view.id}/record`;
-  $("moves").replaceChildren(
-    ...view.moves.map((move, index) => {
-      const button = element(
-        "button",
-        `${index + 1}. ${move}`,
-        index + 1 === view.ply ? "current" : "",
-      );
-      button.onclick = () => step(index + 1);
-      return button;
-    }),
-  );
-}
-
-function accept(answer) {
-  // Replies can arrive out of order.
-  if (!answer || answer.id !== table?.id) return;
-  if (view?.id === answer.id && answer.version < view.version) return;
-  if (answer.ply !== Math.min(ply ?? Infinity, answer.moves.length)) return;
-  view = answer;
-  render();
-}
-
-async function refresh(onlyIfChanged = false) {
-  const query = new URLSearchParams({
-    ...(ply === null ? {} : { ply }),
-    ...(onlyIfChanged ? { since: view.version } : {}),
-  });
-  accept(await api(`games/${table.id}?${query}`));
-}
-
-async function analyze() {
-  const wanted =
-    $("analyze").checked && view.analysis && !view.thinking && analysis?.key !== view.key;
-  if (!wanted || analyzing) return;
-  analyzing = true;
-  try {
-    analysis = await api(`games/${table.id}/analysis?ply=${view.ply}`);
-    render();
-  } finally {
-    analyzing = false;
+async function sit(id, invitation = null) {
+  const opened = new Session(id, (pointed) => opened === session && draw(pointed));
+  session = opened;
+  analyst = new Analyst(opened, () => opened === session && drawAnalysis());
+  board.reset();
+  document.body.classList.add("vacant");
+  await opened.open(invitation);
+  if (invitation && opened.view.invitation) {
+    notify("This is your own invitation, and its seat is still free. Send the link to your guest.");
   }
 }
 
-async function poll() {
-  try {
-    if (table && view?.id === table.id)
-      await refresh(true).then(() => void analyze().catch(() => {}));
-  } catch (error) {
-    $("notice").textContent = error.status ? error.message : "The server does not answer.";
-  }
-  setTimeout(poll, POLL_MILLISECONDS);
-}
-
-const act = attempt(async (action, body = {}) => {
-  ply = null;
-  accept(await api(`games/${table.id}/${action}`, body));
-});
-
-const step = attempt(async (target) => {
-  ply = target >= view.moves.length ? null : Math.max(0, target);
-  await refresh();
-});
-
-async function sit(id, token) {
-  table = { id, token };
-  ply = null;
-  board.look(null);
-  await refresh();
+async function create(settings) {
+  const { id, token } = await request("games", { body: settings });
+  remember(id, { token });
+  return id;
 }
 
 async function start(settings) {
-  const { id, token } = await api("games", settings);
-  localStorage.setItem(`seat:${id}`, token);
+  const id = await create(settings);
   history.pushState(null, "", `#game=${id}`);
-  await sit(id, token);
+  await sit(id);
 }
 
+// The bare address is replaced, not added to: Back would otherwise return to it for ever.
 const openAddress = attempt(async () => {
   const address = new URLSearchParams(location.hash.slice(1));
-  const id = address.has("game") && encodeURIComponent(address.get("game"));
-  const invitation = address.get("invitation");
-  if (!id) return start({});
-  const seat = `${invitation ? "guest" : "seat"}:${id}`;
+  const id =
+    address.get("game") ??
+    (await openGames()).find(({ seated, over }) => seated && !over)?.id ??
+    (await create({}));
   try {
-    if (invitation && !localStorage.getItem(seat)) {
-      localStorage.setItem(seat, (await api(`games/${id}/join`, { invitation })).token);
-    }
+    await sit(id, address.get("invitation"));
   } finally {
-    await sit(id, localStorage.getItem(seat) ?? ""); // without a seat, one can still watch
+    if (session.view) history.replaceState(null, "", `#game=${id}`);
   }
 });
 
-const board = new Board($("board"), (move) => view.your_turn && act("move", { move }));
+async function poll() {
+  const polled = session;
+  try {
+    if (polled && !polled.gone) await polled.poll();
+    if (!polled?.gone) withdraw("connection");
+  } catch (error) {
+    polled.gone = error.status === 404;
+    if (polled === session) notify(error.message, "connection");
+  }
+  setTimeout(poll, POLL_MILLISECONDS[session?.view?.thinking ? "thinking" : "otherwise"]);
+}
+
+// It asks first where it cannot be undone, or where the game is not what is shown.
+async function resign() {
+  const { view, live } = session;
+  const last = turnOf(view, view.moves.length - 1);
+  const doubts = [
+    !live && `This resigns the game as it stands after move ${last}, not the position shown.`,
+    view.opponent === "link" && "A resignation cannot be taken back.",
+  ].filter(Boolean);
+  if (!doubts.length || (await confirmed(doubts.join(" "), "Resign"))) await session.resign();
+}
 
 $("typed").onsubmit = (event) => {
   event.preventDefault();
-  act("move", { move: $("move").value });
+  const typed = $("move").value.trim();
   $("move").value = "";
+  if (typed) play(typed.replace(/\s*,\s*|\s+/g, ","));
 };
-$("swap").onclick = () => act("move", { move: "swap" });
-$("undo").onclick = () => act("undo");
-$("resign").onclick = () => act("resign");
-$("first").onclick = () => step(0);
-$("back").onclick = () => step(view.ply - 1);
-$("forward").onclick = () => step(view.ply + 1);
-$("last").onclick = () => step(Infinity);
-$("zoom-in").onclick = () => board.zoom(0.8);
-$("zoom-out").onclick = () => board.zoom(1.25);
-$("zoom-fit").onclick = () => board.look(null);
+$("move").oninput = () => withdraw("action");
+$("swap").onclick = () => play("swap");
+$("undo").onclick = onGame(() => session.undo());
+$("resign").onclick = onGame(resign);
+$("first").onclick = () => step(() => 0);
+$("back").onclick = () => step((ply) => ply - 1);
+$("forward").onclick = () => step((ply) => ply + 1);
+$("last").onclick = () => step(() => Infinity, null);
+$("zoom-in").onclick = () => board.camera.zoom(1.25);
+$("zoom-out").onclick = () => board.camera.zoom(0.8);
+$("zoom-fit").onclick = () => board.camera.fit();
 $("invite-link").onfocus = (event) => event.target.select();
-$("analyze").onchange = () => view && render();
-$("load").onclick = () => $("file").click();
-$("file").onchange = () => {
-  const reader = new FileReader();
-  reader.onload = attempt(() =>
-    start({ opponent: "here", record: reader.result.split(",")[1] ?? "" }),
-  );
-  reader.readAsDataURL($("file").files[0]);
-  $("file").value = "";
-};
-document.onkeydown = (event) => {
-  const delta = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (delta && view && !event.target.matches("input, select")) step(view.ply + delta);
-};
+$("analyze").onchange = $("show-line").onchange = () => drawAnalysis();
+$("longer").onclick = () => analyst.thinkLonger();
+$("show-rules").onclick = onGame(() => $("rules").showModal());
+$("show-games").onclick = attempt(showGames);
 window.onhashchange = openAddress;
+prepareCloseButtons();
+prepareKeys(step);
 
-prepareSetup(await api("choices"), start);
+await attempt(async () => {
+  const choices = await request("choices");
+  const setup = new SetupDialog(choices, start);
+  prepareLoading(choices, start);
+  $("new").onclick = () => setup.newGame();
+  $("play-on").onclick = onGame(() => setup.playOn(session));
+})();
 await openAddress();
 poll();

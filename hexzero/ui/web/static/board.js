@@ -1,14 +1,11 @@
-// Draws the board that the server describes, and pans and zooms an unbounded one.
+// Draws the board that the server describes, and reports the cells that are clicked.
+
+import { Camera } from "./camera.js";
+import { percent } from "./chance.js";
+import { keyedChildren, shape } from "./dom.js";
 
 const RADIUS = 1 / Math.sqrt(3);
-const DRAG_PIXELS = 6;
-
-function shape(tag, attributes, text) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  if (text !== undefined) node.textContent = text;
-  return node;
-}
+const FAINTEST_HEAT = 1 / 400; // of the likeliest move's
 
 function hexagon([x, y], attributes) {
   const points = [0, 1, 2, 3, 4, 5].map((k) => {
@@ -19,116 +16,125 @@ function hexagon([x, y], attributes) {
 }
 
 const disc = ([cx, cy], r, name) => shape("circle", { cx, cy, r, class: name });
+// `dominant-baseline` would not centre it, as browsers round the metrics of a font this small.
+const writing = ([x, y], text, name) => shape("text", { x, y, dy: "0.36em", class: name }, text);
 
-export const percent = (value) => Math.round(50 + 50 * value);
+function territory({ cells, goals }) {
+  return goals
+    .filter(({ owner }) => owner !== null)
+    .flatMap((goal) =>
+      goal.cells.map((name) => hexagon(cells[name], { class: `won side${goal.owner}` })),
+    );
+}
+
+function heat({ cells }, { policy }) {
+  const shares = Object.entries(policy).filter(([name]) => name in cells);
+  const top = shares.reduce((most, [, share]) => Math.max(most, share), 1e-9);
+  return shares
+    .filter(([, share]) => share > top * FAINTEST_HEAT)
+    .map(([name, share]) =>
+      hexagon(cells[name], { class: "heat", opacity: 0.7 * Math.sqrt(share / top) }),
+    );
+}
+
+// Each edge has a casing, so that a black or a white one shows on any page.
+function outline({ borders, labels }) {
+  const line = ([x1, y1, x2, y2], name) => shape("line", { x1, y1, x2, y2, class: name });
+  const edges = borders.filter((border) => border[4] !== null);
+  return [
+    ...borders.filter((border) => border[4] === null).map((border) => line(border, "divider")),
+    ...edges.map((edge) => line(edge, "casing")),
+    ...edges.map((edge) => line(edge, `edge side${edge[4]}`)),
+    ...labels.map((label) => writing(label, label[2], "label")),
+  ];
+}
+
+function pieces({ cells, stones, winning, recent }) {
+  return [
+    ...Object.entries(stones).map(([name, side]) =>
+      disc(cells[name], 0.41, `stone side${side}${winning.includes(name) ? " winning" : ""}`),
+    ),
+    ...recent.map((name) => disc(cells[name], 0.12, `last side${stones[name]}`)),
+  ];
+}
+
+// The best move shows its chance, and the rest of the best line their order.
+function advice({ cells }, { candidates, pv }, withLine) {
+  const line = (withLine ? pv : [])
+    .map((step, index) => ({ ...step, number: index + 1 }))
+    .filter(({ number, cell }) => number > 1 && cell in cells);
+  const shown = candidates.filter(
+    ({ move, value }) => move in cells && value !== null && !line.some(({ cell }) => cell === move),
+  );
+  const most = Math.max(...shown.map((row) => row.visits), 1);
+  return [
+    ...shown.flatMap((row) => {
+      const name = row === candidates[0] ? "candidate best" : "candidate";
+      const radius = 0.25 + 0.17 * Math.sqrt(row.visits / most);
+      return [
+        disc(cells[row.move], radius, name),
+        writing(cells[row.move], percent(row.value), "odds"),
+      ];
+    }),
+    ...line.flatMap(({ cell, side, number }) => [
+      disc(cells[cell], 0.3, `pv side${side}`),
+      writing(cells[cell], number, `order side${side}`),
+    ]),
+  ];
+}
 
 export class Board {
+  #pressed = null;
+  #key = null;
+
   constructor(svg, onPick) {
     this.svg = svg;
-    this.manual = null; // the view box, once the user has moved it
-    this.pointers = new Map();
-    svg.addEventListener("click", (event) => {
-      if (this.travel < DRAG_PIXELS && event.target.dataset.cell) onPick(event.target.dataset.cell);
-    });
+    this.camera = new Camera(svg);
+    // Only the cells take the pointer, and they stay from one position to the next.
+    this.cells = svg.appendChild(shape("g", {}));
+    this.marks = svg.appendChild(shape("g", { class: "marks" }));
     svg.addEventListener("pointerdown", (event) => {
-      this.travel = 0;
-      this.pointers.set(event.pointerId, event);
+      this.#pressed = event.target;
     });
-    for (const name of ["pointerup", "pointercancel"]) {
-      window.addEventListener(name, (event) => this.pointers.delete(event.pointerId));
-    }
-    window.addEventListener("pointermove", (event) => this.drag(event));
-    svg.addEventListener(
-      "wheel",
-      (event) => {
-        if (!this.unbounded) return;
-        event.preventDefault();
-        this.zoom(Math.exp(event.deltaY / 600));
-      },
-      { passive: false },
+    svg.addEventListener("click", (event) => {
+      const cell = this.#pressed ?? event.target;
+      const meant = !this.camera.dragged || (!this.unbounded && cell === event.target);
+      this.#pressed = null;
+      if (meant && cell.classList.contains("empty")) onPick(cell.dataset.cell);
+    });
+  }
+
+  reset() {
+    this.#key = null;
+    this.cells.replaceChildren();
+    this.camera.reset();
+  }
+
+  // After the user has `pointed` at a cell, the board must not move.
+  draw(view, { analysis, withLine, playable, pointed }) {
+    const { board } = view;
+    const names = Object.keys(board.cells);
+    const cells = keyedChildren(this.cells, names, (index) => {
+      const cell = hexagon(board.cells[names[index]], { class: "cell", "data-cell": names[index] });
+      cell.append(shape("title", {}, names[index]));
+      return cell;
+    });
+    for (const cell of cells) cell.classList.toggle("empty", !(cell.dataset.cell in board.stones));
+    this.marks.replaceChildren(
+      ...territory(board),
+      ...(analysis ? heat(board, analysis) : []),
+      ...outline(board),
+      ...pieces(board),
+      ...(analysis ? advice(board, analysis, withLine) : []),
     );
-  }
-
-  drag(event) {
-    const before = this.pointers.get(event.pointerId);
-    if (!before || !this.unbounded) return;
-    const gap = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
-    this.pointers.set(event.pointerId, event);
-    this.travel += gap(event, before);
-    if (this.travel < DRAG_PIXELS) return;
-    const other = [...this.pointers.values()].find((pointer) => pointer !== event);
-    if (other) return this.zoom(gap(before, other) / Math.max(1, gap(event, other)));
-    const [x, y, width, height] = this.manual ?? this.fitted;
-    const scale = this.svg.getScreenCTM().a;
-    const [dx, dy] = [event.clientX - before.clientX, event.clientY - before.clientY];
-    this.look([x - dx / scale, y - dy / scale, width, height]);
-  }
-
-  zoom(factor) {
-    const [x, y, width, height] = this.manual ?? this.fitted;
-    const k = Math.min(Math.max(factor, 4 / width), 4000 / width);
-    this.look([x + (width * (1 - k)) / 2, y + (height * (1 - k)) / 2, width * k, height * k]);
-  }
-
-  // With no box, the view follows the stones.
-  look(box) {
-    this.manual = box;
-    if (this.fitted) this.svg.setAttribute("viewBox", (box ?? this.fitted).join(" "));
-  }
-
-  draw(view, analysis) {
-    const { cells, stones, bounds, ...board } = view.board;
-    const nodes = [];
-    for (const [name, at] of Object.entries(cells)) {
-      const cell = hexagon(at, {
-        class: name in stones ? "cell" : "cell empty",
-        "data-cell": name,
-      });
-      cell.append(shape("title", {}, name));
-      nodes.push(cell);
-    }
-    for (const goal of board.goals.filter(({ owner }) => owner !== null)) {
-      nodes.push(
-        ...goal.cells.map((name) => hexagon(cells[name], { class: `won side${goal.owner}` })),
-      );
-    }
-    const policy = Object.entries(analysis?.policy ?? {}).filter(([name]) => name in cells);
-    const top = Math.max(...policy.map(([, share]) => share), 1e-9);
-    for (const [name, share] of policy.filter(([, share]) => share > top / 400)) {
-      nodes.push(hexagon(cells[name], { class: "heat", opacity: 0.8 * Math.sqrt(share / top) }));
-    }
-    for (const [x1, y1, x2, y2, side] of board.borders) {
-      nodes.push(
-        shape("line", { x1, y1, x2, y2, class: side === null ? "divider" : `edge side${side}` }),
-      );
-    }
-    for (const [x, y, text] of board.labels) nodes.push(shape("text", { x, y: y + 0.14 }, text));
-    for (const [name, side] of Object.entries(stones)) {
-      const winning = board.winning.includes(name) ? " winning" : "";
-      nodes.push(disc(cells[name], 0.41, `stone side${side}${winning}`));
-    }
-    const last = view.moves[view.ply - 1];
-    if (last in stones) nodes.push(disc(cells[last], 0.12, "last"));
-    const shown = (analysis?.candidates ?? []).filter(
-      (row) => row.move in cells && row.value !== null,
-    );
-    const most = Math.max(...shown.map((row) => row.visits), 1);
-    for (const row of shown) {
-      const [x, y] = cells[row.move];
-      const best = row === analysis.candidates[0] ? " best" : "";
-      nodes.push(disc([x, y], 0.2 + 0.22 * Math.sqrt(row.visits / most), `candidate${best}`));
-      nodes.push(shape("text", { x, y: y + 0.11, class: "odds" }, percent(row.value)));
-    }
-    this.svg.replaceChildren(...nodes);
 
     this.unbounded = board.unbounded;
-    const classes = [
-      `side${view.to_move}`,
-      view.your_turn && "playable",
-      board.unbounded && "unbounded",
-    ];
+    const classes = [`side${view.next}`, playable && "playable", board.unbounded && "unbounded"];
     this.svg.setAttribute("class", classes.filter(Boolean).join(" "));
-    this.fitted = [bounds[0], bounds[1], bounds[2] - bounds[0], bounds[3] - bounds[1]];
-    this.look(this.manual);
+    this.camera.frame(board.bounds, board.unbounded);
+    if (view.key !== this.#key && !pointed) {
+      this.camera.reveal(board.recent.map((name) => board.cells[name]));
+    }
+    this.#key = view.key;
   }
 }

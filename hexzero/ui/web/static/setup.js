@@ -1,74 +1,97 @@
-// The new-game dialog.
+// The dialog that chooses an opponent, for a new game or to play on from a position.
+
+import { refusalsOf } from "./dialogs.js";
+import { $, fillSelect } from "./dom.js";
 
 const PEOPLE = [
   ["here", "A person at this screen"],
   ["link", "A person, through a link"],
 ];
 
-function fill(select, entries, preferred) {
-  select.replaceChildren(...entries.map(([value, text]) => new Option(text, value)));
-  if (entries.some(([value]) => value === preferred)) select.value = preferred;
-}
+export class SetupDialog {
+  #source = null; // the position to play on from
 
-// `start` receives the chosen settings, and may throw.
-export function prepareSetup(choices, start) {
-  const dialog = document.getElementById("setup");
-  const notice = document.getElementById("setup-notice");
-  const form = document.getElementById("setup-form");
-  const fields = form.elements;
-
-  function showOpponent() {
-    const fixed = ["random", "heuristic", ...PEOPLE.map(([value]) => value)];
-    document.getElementById("level-row").hidden = fixed.includes(fields.opponent.value);
+  // `start` receives the chosen settings, and may throw.
+  constructor(choices, start) {
+    this.choices = choices;
+    this.fields = $("setup-form").elements;
+    this.optionRows = [...$("setup-form").querySelectorAll("[data-option]")];
+    const games = Object.entries(choices.games).map(([name, game]) => [name, game.title]);
+    fillSelect(this.fields.game, games);
+    fillSelect(
+      this.fields.level,
+      choices.levels.map((level) => [level, level]),
+      "steady",
+    );
+    this.#showGame();
+    this.fields.game.onchange = () => this.#showGame();
+    this.fields.opponent.onchange = () => this.#showRows();
+    $("setup-form").onsubmit = refusalsOf($("setup"))(async () => {
+      await start(this.#settings());
+      $("setup").close();
+    });
   }
 
-  function showGame() {
-    const game = choices.games[fields.game.value];
-    for (const row of form.querySelectorAll("[data-needs]"))
-      row.hidden = !(row.dataset.needs in game);
+  get #game() {
+    return this.choices.games[this.fields.game.value];
+  }
+
+  #showRows() {
+    const opponent = this.fields.opponent.value;
+    $("game-row").hidden = Boolean(this.#source);
+    for (const row of this.optionRows) {
+      row.hidden = Boolean(this.#source) || !(row.dataset.option in this.#game);
+      row.control.disabled = row.hidden;
+    }
+    $("level-row").hidden = !this.#game.searchers.includes(opponent);
+  }
+
+  #showGame() {
+    const { fields } = this;
+    const game = this.#game;
     fields.size.value = game.size ?? "";
     fields.swap.checked = Boolean(game.swap);
-    fill(
-      fields.opponent,
-      [...game.opponents.map((name) => [name, name]), ...PEOPLE],
-      fields.opponent.value,
-    );
-    fill(
+    const bots = game.opponents.map((name) => [name, name]);
+    fillSelect(fields.opponent, [...bots, ...PEOPLE], fields.opponent.value);
+    fillSelect(
       fields.side,
-      game.sides.map((name, side) => [`${side}`, `${name} (${["red", "blue"][side]})`]),
+      game.sides.map((name, side) => [`${side}`, `${name} (${game.aims[side]})`]),
     );
-    showOpponent();
+    this.#showRows();
   }
 
-  fill(
-    fields.game,
-    Object.entries(choices.games).map(([name, game]) => [name, game.title]),
-  );
-  fill(
-    fields.level,
-    choices.levels.map((level) => [level, level]),
-    "steady",
-  );
-  showGame();
-  fields.game.onchange = showGame;
-  fields.opponent.onchange = showOpponent;
-  document.getElementById("new").onclick = () => dialog.showModal();
-  document.getElementById("cancel").onclick = () => dialog.close();
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    const sized = "size" in choices.games[fields.game.value];
-    try {
-      await start({
-        game: fields.game.value,
-        opponent: fields.opponent.value,
-        level: fields.level.value,
-        side: Number(fields.side.value),
-        ...(sized ? { size: Number(fields.size.value), swap: fields.swap.checked } : {}),
-      });
-      notice.textContent = "";
-      dialog.close();
-    } catch (error) {
-      notice.textContent = error.message;
-    }
-  };
+  #settings() {
+    const { game, opponent, level, side } = this.fields;
+    const options = this.optionRows
+      .filter((row) => !row.hidden)
+      .map(({ control }) => [
+        control.name,
+        control.type === "checkbox" ? control.checked : control.valueAsNumber,
+      ]);
+    return {
+      opponent: opponent.value,
+      level: level.value,
+      side: Number(side.value),
+      ...(this.#source ? { source: this.#source } : { game: game.value }),
+      ...Object.fromEntries(options),
+    };
+  }
+
+  #open(heading, source) {
+    this.#source = source;
+    $("setup-title").textContent = heading;
+    this.#showRows();
+    $("setup").showModal();
+  }
+
+  newGame() {
+    this.#open("New game", null);
+  }
+
+  playOn(session) {
+    this.fields.game.value = session.view.game;
+    this.#showGame();
+    this.fields.side.value = session.view.next;
+    this.#open("Play on from this position", { id: session.id, ...session.place() });
+  }
 }
