@@ -13,7 +13,7 @@ from hydra.errors import HydraException
 from hexzero.errors import InputError
 
 PACKAGE_LINE = "# @package _global_"
-PATH_KEYS = ("run_dir", "resume", "init_from", "teacher")
+PATH_KEYS = ("run_dir", "resume", "init_from", "teacher", "records")
 
 _PATH_OVERRIDE = re.compile(rf"(\+*({'|'.join(PATH_KEYS)})=)(.+)", re.DOTALL)
 _AT_ROOT = "+experiment@_global_="
@@ -39,7 +39,7 @@ def _path_as_typed(override: str, multirun: bool) -> str:
         return override
     prefix, key, value = found.groups()
     sweeps = multirun and key != "run_dir" and not Path(value).expanduser().exists()
-    if _is_hydra_syntax(value, sweeps):
+    if _is_hydra_syntax(value, sweeps) or (key == "records" and value[0] + value[-1] == "[]"):
         return override
     listed = value.split(",") if sweeps and "${" not in value else [value]
     return prefix + ",".join(part if part == "null" else _quoted(part) for part in listed)

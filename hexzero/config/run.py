@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from hexzero._core import describe_encoders
 from hexzero.config.base import (
@@ -62,10 +62,16 @@ class SavingConfig(Settings):
     keep: int = Field(default=12, ge=3, strict=True)
 
 
+def _listed(value: object) -> object:
+    return [] if value is None else value if isinstance(value, list) else [value]
+
+
 class TrainConfig(Settings):
     run_dir: str | None = None
     resume: str | None = None
     init_from: str | None = None
+    teacher: str | None = None
+    records: Annotated[list[str], BeforeValidator(_listed)] = []
     seed: int = Field(default=0, strict=True)
     device: str = Field(default="auto", pattern=DEVICE_PATTERN)
     probe: bool = True
@@ -91,6 +97,12 @@ class TrainConfig(Settings):
         named = [*self.model.user_modules(), *self.learner.user_modules()]
         return sorted({*named, *modules_of(self.callbacks.values())})
 
+    @property
+    def window(self) -> ReplayConfig:
+        """`replay`, but a teacher's games and recorded ones never grow outdated."""
+        taught = self.teacher or self.records
+        return self.replay.model_copy(update={"share": 1.0}) if taught else self.replay
+
     def starts(self, step: int) -> list[dict[str, Any]]:
         """The changes to `game` that self-play draws from at a step."""
         return next((stage.games for stage in self.curriculum if step < stage.until_step), [{}])
@@ -111,6 +123,8 @@ class TrainConfig(Settings):
         for name, callback in self.callbacks.items():
             if callback is not None and "." not in str(callback.get("_target_")):
                 raise ValueError(f"callbacks.{name} needs a _target_, such as my_module.MyCallback")
+        if self.teacher and self.records:
+            raise ValueError("give teacher or records, not both")
         if self.deterministic and (self.selfplay.backend != "local" or self.selfplay.workers):
             raise ValueError("deterministic=true runs in one process, with no selfplay.workers")
         if self.selfplay.backend == "ray" and self.selfplay.workers == 0:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hexzero.config import TrainConfig
 from hexzero.nn.checkpoint import weights_of
+from hexzero.nn.network import Network
 from hexzero.selfplay.games import VERDICTS, game_count, position_count, select_games
 from hexzero.selfplay.worker import Harvest, Order
 from hexzero.storage import Arrays
@@ -38,10 +39,16 @@ class Pacer:
     """Each fresh position earns `learner.reuse` samples, which steps then spend."""
 
     def __init__(
-        self, config: TrainConfig, counters: Counters, learner: Learner, replay: ReplayStore
+        self,
+        config: TrainConfig,
+        counters: Counters,
+        learner: Learner,
+        replay: ReplayStore,
+        teacher: Network | None = None,
     ) -> None:
         self._config, self._counters = config, counters
         self._learner, self._replay = learner, replay
+        self._teachers_weights = weights_of(teacher) if teacher else None
         self._published = -float("inf"), self._new_order()
         self._warned = False
 
@@ -92,7 +99,7 @@ class Pacer:
 
     def _new_order(self) -> Order:
         step = self._counters.step
-        weights = weights_of(self._learner.average)
+        weights = self._teachers_weights or weights_of(self._learner.average)
         return Order(step, weights, self._config.starts(step), ORDER_SECONDS)
 
     def order(self, fresh: bool = False) -> Order:

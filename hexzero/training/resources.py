@@ -40,6 +40,9 @@ def _shared_gpus(config: TrainConfig, device: torch.device) -> tuple[int, ...]:
 def plan_resources(config: TrainConfig, device: torch.device | None = None) -> Resources:
     device = device or pick_device(config.device)
     cores, selfplay = config.cores or available_cores(), config.selfplay
+    if config.records:
+        threads = config.learner.threads or (1 if config.deterministic else cores)
+        return Resources(device, cores, threads, 0, 1, False)
     if config.deterministic:
         return Resources(device, cores, config.learner.threads or 1, 0, selfplay.threads or 1, True)
     gpus = _shared_gpus(config, device)

@@ -16,6 +16,7 @@ from hexzero.nn.growth import grow
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.training.callbacks import build_callbacks
 from hexzero.training.learner import Learner
+from hexzero.training.lessons import RecordedGames, load_teacher
 from hexzero.training.memory import check_memory
 from hexzero.training.resources import plan_resources
 from hexzero.training.run_directory import numbered, saved_config
@@ -109,4 +110,7 @@ def check_startable(config: TrainConfig, here: bool = True) -> None:
         check_resumable(config)
     network = first_network(spec, None if has_save(config) else config.init_from)
     Learner(network, config.learner, torch.device("cpu"), config.seed)
+    load_teacher(config)
+    if config.records:
+        RecordedGames(config)
     require_backend(config)

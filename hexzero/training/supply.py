@@ -1,4 +1,4 @@
-"""Where the learner's games come from: the trainer itself, child processes or Ray."""
+"""Where the learner's games come from: the trainer itself, child processes, Ray or records."""
 
 import math
 import signal
@@ -15,6 +15,7 @@ from hexzero.selfplay.fleet import Fleet, Spawn
 from hexzero.selfplay.processes import ProcessWorker
 from hexzero.selfplay.worker import Harvest, Order, Recipe, Worker
 from hexzero.storage import Arrays
+from hexzero.training.lessons import RecordedGames
 from hexzero.training.resources import Resources
 
 ORDER_SECONDS = 0.4
@@ -34,6 +35,7 @@ class Supply:
         resources: Resources,
         first_stream: int,
         stop: Callable[[], bool],
+        records: RecordedGames | None = None,
     ) -> None:
         self._config, self._resources, self._stop = config, resources, stop
         self._recipe = Recipe(
@@ -44,7 +46,7 @@ class Supply:
             resources.worker_threads,
             config.seed,
         )
-        self._next_stream = first_stream
+        self._next_stream, self._records = first_stream, records
         self._own: Worker | None = None
         self.fleet: Fleet | None = None
         self._disconnect: Callable[[], None] = lambda: None
@@ -89,6 +91,9 @@ class Supply:
 
     def more(self, order: Order) -> list[tuple[int | None, Harvest]]:
         """Spends a moment getting games, when the learner has nothing to do."""
+        if self._records:
+            stream, self._next_stream = self._next_stream, self._next_stream + 1
+            return [(None, Harvest(stream, order.step, self._records.portion(stream), 0))]
         if self._config.deterministic:
             harvest = Worker(self._recipe, self._next_stream).play_round(order, self._stop)
             if self._stop():

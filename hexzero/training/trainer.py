@@ -21,6 +21,7 @@ from hexzero.training.divergence import DivergenceGuard
 from hexzero.training.evaluating import Evaluator
 from hexzero.training.health import Health
 from hexzero.training.learner import Learner
+from hexzero.training.lessons import RecordedGames, load_teacher
 from hexzero.training.memory import check_memory, naming_exhaustion
 from hexzero.training.monitor import Monitor
 from hexzero.training.pacing import Budget, Pacer
@@ -69,6 +70,7 @@ class Trainer:
         torch.manual_seed(derive_seed(config.seed, "weights"))
         network = first_network(spec, None if has_save(config) else config.init_from)
         self.learner = learner = Learner(network, config.learner, resources.device, config.seed)
+        teacher, records = load_teacher(config), RecordedGames(config) if config.records else None
         require_backend(config)
 
         path = Path(config.resume or config.run_dir or new_run_path(config)).expanduser()
@@ -76,7 +78,7 @@ class Trainer:
         cleanup.enter_context(stopping_on_signals(status, self.save))
         directory = RunDirectory(path, resume=bool(config.resume))
         cleanup.callback(directory.close)
-        self.replay = ReplayStore(path / "replay", spec, config.replay, resources.learner_threads)
+        self.replay = ReplayStore(path / "replay", spec, config.window, resources.learner_threads)
         monitor = Monitor(config, spec, str(resources.device), self._interrupted)
         self._saver = Saver(config, spec, status, directory, learner, self.replay, monitor)
         self._saver.restore()
@@ -86,11 +88,12 @@ class Trainer:
         self._reporter = Reporter(status, show)
         self._reporter.describe(config, settings, directory.manifest.overrides)
         self._budget = Budget(config, counters, began)
-        self._pacer = Pacer(config, counters, learner, self.replay)
+        self._pacer = Pacer(config, counters, learner, self.replay, teacher)
         self._guard = DivergenceGuard(config.learner.learning_rate)
         self._health = Health(learner)
         self._evaluator = Evaluator(config.evaluation, status, learner, monitor, self._reporter)
-        self._supply = Supply(config, spec, resources, counters.next_stream, self._done)
+        plays = teacher.spec.model_copy(update={"game": config.game}) if teacher else spec
+        self._supply = Supply(config, plays, resources, counters.next_stream, self._done, records)
         cleanup.callback(self._supply.close)
 
     def log(self, numbers: Mapping[str, float]) -> None:

@@ -1,0 +1,121 @@
+"""Learning from records and from a teacher, and taking a run's games out."""
+
+import numpy as np
+import pytest
+import reference as ref
+import torch
+
+import hexzero
+from hexzero.nn.batch import GraphBatch
+from hexzero.nn.checkpoint import save_checkpoint, weights_of
+from hexzero.training.dataset import run_games
+
+WON = "(;FF[4]GM[11]SZ[4]RE[B+];B[d1];W[a1];B[c2];W[a2];B[b3])"
+
+
+def opening(network, size=4):
+    """The policy on an empty board, and its value."""
+    state, encoder = hexzero.new_game("hex", size=size), network.spec.encoder
+    graph = state.encode(encoder)
+    logits, score = network(GraphBatch.from_states([state], encoder))
+    policy = logits[graph["move_nodes"]].softmax(0).tolist()
+    return dict(zip(graph["moves"], policy, strict=True)), score.tanh().item()
+
+
+def test_records_teach_their_moves_and_results(cli, tiny, tmp_path, caplog):
+    (folder := tmp_path / "Zoë's games (2024)").mkdir()
+    (folder / "won.SGF").write_text(WON)
+    (folder / "._won.sgf").write_bytes(b"\0\5\26\7")
+    (folder / "rest.sgfs").write_text(
+        "(;FF[4]GM[11]SZ[4];B[a1])(;FF[4]GM[11]SZ[4]RE[W+]AB[a1][a2];W[b1])"
+    )
+    run = tmp_path / "run"
+    assert cli("train", *tiny, f"records={folder}", "max_steps=60", f"run_dir={run}")[0] == 0
+    assert "from 1 games, and leaving out 1 with no winner, 1 with set-up" in caplog.text
+    assert cli("train", f"resume={run}", "max_steps=120")[0] == 0
+    policy, value = opening(hexzero.load_checkpoint(run).network)
+    assert policy["d1"] + policy["a4"] > 0.8 and value > 0.8  # the same move, turned half round
+    assert {tuple(games["lengths"].tolist()[:1]) for games in run_games(run)} == {(5,)}
+
+
+def test_a_runs_games_teach_another_encoder(cli, tiny, run_dir, tmp_path):
+    start = f"records=[{run_dir}]", "encoder=plain", "max_steps=5", f"run_dir={tmp_path}"
+    assert cli("train", *tiny, *start)[0] == 0
+    for name in ("moves", "values", "policy_moves", "policy_weights"):
+        given, taken = run_games(run_dir)[0][name], run_games(tmp_path)[0][name]
+        np.testing.assert_array_equal(taken[: len(given)], given)
+
+
+def test_hexo_records_are_learned_from(cli, tiny, tmp_path):
+    start = hexzero.new_game("hexo")
+    moves = [(0, 2), (1, 2), (1, 0), (2, 0), (2, 2), (4, 4), (3, 0), (4, 0), (0, 4), (1, 4), (5, 0)]
+    hexzero.write_record(hexzero.Record(start, moves), path := tmp_path / "game.htttx")
+    settings = [s for s in tiny if not s.startswith("game.")] + ["game=hexo", "max_steps=2"]
+    assert cli("train", *settings, f"records={path}", f"run_dir={tmp_path / 'run'}")[0] == 0
+    games = run_games(tmp_path / "run")[0]
+    assert games["values"][:11].tolist() == [-1, -1, 1, 1, -1, -1, 1, 1, -1, -1, 1]
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_the_teacher_plays_the_games(workers, cli, tiny, run_dir, tmp_path):
+    """This one likes only the cells beside one border, which a half turn makes two."""
+    teacher = hexzero.load_checkpoint(run_dir).network
+    with torch.no_grad():
+        for parameter in teacher.parameters():
+            parameter.zero_()
+        teacher.stem.weight[0, 24] = 1
+        teacher.policy.weight[0, 0] = 100
+    favourites = {move for move, chance in opening(teacher)[0].items() if chance > 0.01}
+    assert favourites == {"a1", "b1", "c1", "d1"}
+    save_checkpoint(path := tmp_path / "teacher.safetensors", teacher.spec, weights_of(teacher))
+    settings = "encoder=plain", "selfplay.opening_moves=0", "selfplay.trainer_plays=false"
+    run = tmp_path / "run"
+    start = f"teacher={path}", f"selfplay.workers={workers}", "max_steps=10", f"run_dir={run}"
+    assert cli("train", *tiny, *settings, *start)[0] == 0
+    games = run_games(run)[0]
+    firsts = games["moves"][np.cumsum(games["lengths"]) - games["lengths"]]
+    assert len(firsts) > 4 and set(firsts.tolist()) <= {0, 1, 2, 3, 12, 13, 14, 15}
+    assert hexzero.load_checkpoint(run).network.spec.encoder == "plain"
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        (["records=missing.sgf"], "cannot read missing.sgf"),
+        (["records=."], "holds no .sgf"),
+        ([f"records={ref.DATA / 'records-v1' / 'hexo.htttx'}"], "1 of hexo, not hex"),
+        ([f"records={ref.DATA / 'run-v1'}", "game=hexo"], "is a run of hex, not hexo"),
+        ([f"teacher={ref.DATA / 'run-v1'}", "game=hexo"], "plays hex, not hexo"),
+        (["teacher=pretrained", "records=a.sgf"], "teacher or records"),
+    ],
+)
+def test_bad_lessons_are_named_and_make_no_run(settings, cause, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cause in cli("train", *settings)[0]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_dataset_holds_every_position_that_was_kept(cli, run_dir, tmp_path):
+    out = tmp_path / "positions.npz"
+    assert cli("dataset", run_dir, out, "--encoder", "plain", "--target", "ownership")[0] == 0
+    data, expected = np.load(out), []
+    for games in run_games(run_dir):
+        moves = zip(games["moves"], games["values"], games["policy_sizes"], strict=True)
+        for length in games["lengths"]:
+            state = hexzero.new_game("hex", size=4)
+            for move, value, taught in (next(moves) for _ in range(length)):
+                expected += [(state.encode("plain"), value)] * bool(taught)
+                state.play(ref.name(move % 4, move // 4))
+    for name in ("x", "neighbors"):
+        np.testing.assert_array_equal(data[name], np.concatenate([g[name] for g, _ in expected]))
+    assert data["value"].tolist() == [value for _, value in expected]
+    np.testing.assert_allclose(data["policy"].reshape(-1, 16).sum(1), 1, atol=1e-5)
+    assert (np.isnan(data["ownership"]) == ~data["legal"]).all()
+
+    graphs = hexzero.ReplayDataset(run_dir, "plain")
+    first, last = graphs[0], graphs[-1]
+    assert len(graphs) == len(expected) and last.validate()
+    np.testing.assert_array_equal([first.x, last.x], [expected[0][0]["x"], expected[-1][0]["x"]])
+    assert (
+        "no target 'score'" in cli("dataset", run_dir, tmp_path / "b.npz", "--target", "score")[0]
+    )
