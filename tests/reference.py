@@ -47,6 +47,15 @@ def random_positions(start, seed, near=False):
         yield state.copy()
 
 
+def random_game(start, seed, limit=1000):
+    """The moves of a game that keeps near the stones."""
+    rng, state, moves = random.Random(seed), start.copy(), []
+    while not state.is_terminal and len(moves) < limit:
+        moves.append(rng.choice(state.encode("tactical")["moves"]))
+        state.play(moves[-1])
+    return moves
+
+
 def xy(cell):
     return (ord(cell[0]) - 97, int(cell[1:]) - 1) if isinstance(cell, str) else cell
 
