@@ -43,10 +43,14 @@ class SelfPlayConfig(Settings):
 
 
 class Stage(Settings):
-    """Until `until_step`, new games draw their options from `games`."""
+    """Until `until_step`, new games draw their options from `games`.
+
+    A warm-up stage keeps only those that are smaller than the run's game, and `init_from` skips it.
+    """
 
     until_step: Count
     games: list[dict[str, Any]] = Field(min_length=1)
+    warm_up: bool = False
 
 
 class EvaluationConfig(Settings):
@@ -105,7 +109,20 @@ class TrainConfig(Settings):
 
     def starts(self, step: int) -> list[dict[str, Any]]:
         """The changes to `game` that self-play draws from at a step."""
-        return next((stage.games for stage in self.curriculum if step < stage.until_step), [{}])
+        ahead = (self._games_of(stage) for stage in self.curriculum if step < stage.until_step)
+        return next(filter(None, ahead), [{}])
+
+    def _games_of(self, stage: Stage) -> list[dict[str, Any]]:
+        if not stage.warm_up:
+            return stage.games
+        return [] if self.init_from else list(filter(self._is_smaller, stage.games))
+
+    def _is_smaller(self, changes: dict[str, Any]) -> bool:
+        try:
+            start = self.game.start(**changes)
+        except InputError:  # such as an odd size, in Quadrant Hex
+            return False
+        return start.legal_move_count() < self.game.start().legal_move_count()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -115,7 +132,7 @@ class TrainConfig(Settings):
         if ends != sorted(set(ends)):
             raise ValueError("curriculum: until_step must rise from stage to stage")
         for stage in self.curriculum:
-            for changes in stage.games:
+            for changes in self._games_of(stage):
                 try:
                     self.game.start(**changes)
                 except InputError as error:

@@ -1,4 +1,4 @@
-"""Learning from records and from a teacher, and taking a run's games out."""
+"""Which games are learned from: records, a teacher's or a curriculum's; and taking them out."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ import reference as ref
 import torch
 
 import hexzero
+from hexzero.cli.train import compose
 from hexzero.nn.batch import GraphBatch
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
 from hexzero.training.dataset import run_games
@@ -119,3 +120,20 @@ def test_a_dataset_holds_every_position_that_was_kept(cli, run_dir, tmp_path):
     assert (
         "no target 'score'" in cli("dataset", run_dir, tmp_path / "b.npz", "--target", "score")[0]
     )
+
+
+@pytest.mark.parametrize(
+    ("settings", "sizes"),
+    [
+        ([], [[5, 6], [7], [8, 9], [11]]),
+        (["game.size=9"], [[5, 6], [7], [8], [9]]),
+        (["game.size=6"], [[5], [6], [6], [6]]),
+        (["game.name=quadhex", "game.size=10"], [[6], [8], [8], [10]]),
+        (["curriculum=[]"], [[11]] * 4),
+        (["init_from=pretrained"], [[11]] * 4),
+    ],
+)
+def test_the_default_curriculum_stays_below_the_board_that_was_asked_for(settings, sizes):
+    config = compose(settings)
+    starts = [config.starts(step) for step in (0, 1000, 4000, 10**6)]
+    assert [[config.game.start(**c).options["size"] for c in s] for s in starts] == sizes
