@@ -25,6 +25,7 @@ TINY = [
     "evaluation.final_games=0",
     "cores=1",
     "device=cpu",
+    "probe=false",
 ]
 
 

@@ -13,6 +13,7 @@ from hexzero.config import TrainConfig
 from hexzero.errors import RunError
 from hexzero.nn.device import choose_device, use_threads
 from hexzero.nn.network import NetworkSpec
+from hexzero.probe.running import checked_paths
 from hexzero.seeds import derive_seed
 from hexzero.selfplay.fleet import SelfPlayError
 from hexzero.selfplay.worker import Harvest
@@ -69,6 +70,9 @@ class Trainer:
             check_resumable(config)
         torch.manual_seed(derive_seed(config.seed, "weights"))
         network = first_network(spec, None if has_save(config) else config.init_from)
+        probing = time.monotonic()
+        cleanup.enter_context(checked_paths(config, resources.device))
+        began += time.monotonic() - probing  # or a short run's first start would be all probe
         self.learner = learner = Learner(network, config.learner, resources.device, config.seed)
         teacher, records = load_teacher(config), RecordedGames(config) if config.records else None
         require_backend(config)

@@ -1,0 +1,125 @@
+"""The checks that the probe's child makes. It prints each as it ends, and stops at a failure."""
+
+import json
+import logging.handlers
+import pickle
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import get_args
+
+import torch
+
+from hexzero import _core
+from hexzero.config.device import FastPath
+from hexzero.nn import cpu_lane, cpu_ops, fast_paths
+from hexzero.nn import device as devices
+from hexzero.nn.device import CPU
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
+from hexzero.probe.comparison import Comparison, Errors
+
+# Each is tried on top of those before it that passed.
+CPU_PATHS: tuple[FastPath, ...] = ("cpu_kernels", "simd", "fixed_point", "avx512", "int8")
+GPU_PATHS: tuple[FastPath, ...] = ("bf16", "triton", "cuda_graphs")
+REFERENCE, PLAIN = "reference", "plain_torch"  # the checks that come before those two lists
+MARK = "check: "  # libraries may print other lines
+
+# Errors measured in bf16 are 0.003 in outputs and 0.03 in gradients, and at most three times that.
+BF16_LIMITS = Errors(0.03, 0.03, 0.2)
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+    skipped: bool = False  # it does not apply, so nothing was tried
+
+
+def check_names(device: torch.device) -> list[str]:
+    """A GPU's run needs the CPU's paths too, for encoding and for small batches."""
+    on_device = [] if device == CPU else [PLAIN, *GPU_PATHS]
+    return [*CPU_PATHS, *on_device]
+
+
+def _why_unused(name: str, network: Network, device: torch.device) -> str | None:
+    if name in fast_paths.switched_off():
+        return "it is listed in `without`"
+    if (
+        name in ("cpu_kernels", "fixed_point", "int8", "triton")
+        and network.spec.model.channels % 16
+    ):
+        return "model.channels is not a multiple of 16"
+    for needed, users in (("cpu_kernels", ("fixed_point", "int8")), ("bf16", ("triton",))):
+        if name in users and needed in fast_paths.switched_off():
+            return f"it needs {needed}"
+    if name == "simd" and _core.kernel_name() == "portable":
+        return "there are no vector kernels for this processor"
+    if name == "avx512":
+        fastest = _core.kernel_name()
+        with fast_paths.without(["avx512"]):
+            return "no kernels in use need it" if _core.kernel_name() == fastest else None
+    if name == "int8" and getattr(cpu_lane.pack_network(network), "bits", None) != 8:
+        return "no kernels in use have it"
+    if name in ("bf16", "triton") and not devices.has_bf16(device):
+        return "the device has no bf16 in hardware"
+    if name == "cuda_graphs" and not (device.type == "cuda" and network.standard):
+        return "it is for the built-in network on CUDA"
+    return None
+
+
+def _limits(name: str, network: Network) -> Errors:
+    if name not in CPU_PATHS:  # float32 too, which the environment can turn into TF32
+        return BF16_LIMITS
+    bits = getattr(cpu_lane.pack_network(network), "bits", 32)
+    learner_bits = 16 if fast_paths.allowed("fixed_point") else 32
+    tolerance = cpu_ops.TOLERANCE
+    return Errors(tolerance[bits], tolerance[learner_bits], cpu_ops.GRADIENT_TOLERANCE)
+
+
+def _try(name: str, comparison: Comparison, device: torch.device) -> Check:
+    order: Sequence[str] = [*CPU_PATHS, PLAIN, *GPU_PATHS]
+    later = [path for path in get_args(FastPath) if path in order[order.index(name) + 1 :]]
+    warnings = logging.handlers.BufferingHandler(100)
+    fast_paths.log.addHandler(warnings)
+    try:
+        with fast_paths.without(later):
+            if reason := _why_unused(name, comparison.network, device):
+                return Check(name, True, f"not used, as {reason}", skipped=True)
+            errors = comparison.errors(CPU if name in CPU_PATHS else device)
+            limits = _limits(name, comparison.network)
+    except Exception as error:
+        return Check(name, False, one_line(f"{type(error).__name__}: {error}"))
+    finally:
+        fast_paths.log.removeHandler(warnings)
+    if warnings.buffer:  # the path gave up, so the right results were its fallback's
+        return Check(
+            name, False, one_line(warnings.buffer[0].getMessage().partition("failed: ")[2])
+        )
+    if not errors.within(limits):
+        return Check(name, False, f"it is wrong by {errors}")
+    return Check(name, True, f"within {errors}")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())[:400]
+
+
+def run_checks(spec: NetworkSpec, device: torch.device, names: Sequence[str]) -> Iterator[Check]:
+    comparison = Comparison(spec)
+    yield Check(REFERENCE, True, "plain torch in float32 on the CPU")
+    for name in names:
+        yield (check := _try(name, comparison, device))
+        if not check.ok:  # after a fault on a GPU, everything else in the process fails too
+            return
+
+
+def serve() -> None:
+    spec, device, names, off = pickle.load(sys.stdin.buffer)
+    fast_paths.switch_off(off)
+    devices.use_threads(1)
+    if device.type == "cuda" and device.index is not None:
+        torch.cuda.set_device(device)
+    for check in run_checks(spec, device, names):
+        print(f"\n{MARK}{json.dumps(asdict(check))}", flush=True)

@@ -1,0 +1,119 @@
+"""One network's results on real positions, and how far they are from plain torch's on the CPU."""
+
+import copy
+from dataclasses import astuple, dataclass
+from typing import Self, get_args
+
+import torch
+from torch import Tensor
+
+from hexzero.config import GameConfig, ModelConfig
+from hexzero.config.device import FastPath
+from hexzero.nn import cpu_ops, fast_paths
+from hexzero.nn.batch import GraphBatch
+from hexzero.nn.device import CPU, reduced_precision
+from hexzero.nn.examples import random_positions
+from hexzero.nn.inference import evaluate_in, make_lane
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Each is the norm of a difference over that of the reference."""
+
+    search: float  # of the logits or the values that a search gets, whichever is worse
+    learner: float  # the same in the learner's forward pass
+    gradient: float  # of the parameter whose gradient is worst
+
+    def within(self, limits: Self) -> bool:
+        return all(a <= b for a, b in zip(astuple(self), astuple(limits), strict=True))
+
+    def __str__(self) -> str:
+        parts = zip(astuple(self), ("search", "learning", "gradients"), strict=True)
+        return ", ".join(f"{error:.0e} in {part}" for error, part in parts)
+
+
+def stand_in_for(spec: NetworkSpec, device: torch.device) -> NetworkSpec:
+    """What decides which kernels run: the encoder, the width, and on a GPU a stock PyG layer.
+
+    The depth is fixed, since rounding errors grow with it. Users' own classes are left out.
+    """
+    model = spec.model
+    kept = {"conv", "conv_args"} if device != CPU and "." not in model.conv else set()
+    small = ModelConfig(
+        channels=model.channels, blocks=2, pool_every=1, **model.model_dump(include=kept)
+    )
+    return NetworkSpec(game=GameConfig(name=spec.game.name), encoder=spec.encoder, model=small)
+
+
+def _busy_network(spec: NetworkSpec) -> Network:
+    """One in which every weight matters. A new network's blocks do next to nothing."""
+    with torch.random.fork_rng(devices=[]), torch.no_grad():
+        torch.default_generator.manual_seed(0)
+        network = Network(spec)
+        for weight in network.parameters():
+            if weight.ndim > 1:
+                inputs = weight.shape[1] * (7 if weight.ndim == 3 else 1)
+                weight.normal_(0, inputs**-0.5)
+            elif weight.ndim:
+                weight.normal_(0.05, 0.1)
+        # A sum of both signs can come out near zero, where no error is relatively small.
+        for head in (network.policy.weight, network.value[-1].weight):
+            head.abs_().div_(head.sum())
+    return network
+
+
+def _distance(actual: Tensor, expected: Tensor) -> Tensor:
+    return (actual.cpu() - expected).norm() / expected.norm().clamp(min=1e-20)
+
+
+def _worst(actual: list[Tensor], expected: list[Tensor]) -> float:
+    """NaN if any is."""
+    return (
+        torch.stack([_distance(*pair) for pair in zip(actual, expected, strict=True)]).max().item()
+    )
+
+
+class Comparison:
+    def __init__(self, spec: NetworkSpec) -> None:
+        self.network = _busy_network(spec)
+        count = max(3, min(12, 200_000 // spec.model.channels**2))
+        self._states = random_positions(spec, 36)[:: -36 // count]
+        with fast_paths.without(get_args(FastPath)):
+            self._batch = self._encode()
+            self._outputs, self._gradients = self._learn(CPU)
+            self._searched = self._search(CPU)
+
+    def _encode(self, count: int | None = None) -> GraphBatch:
+        return GraphBatch.from_states(self._states[:count], self.network.spec.encoder)
+
+    def _learn(self, device: torch.device) -> tuple[list[Tensor], list[Tensor]]:
+        network = copy.deepcopy(self.network).to(device).eval()
+        with reduced_precision(device), cpu_ops.fixed_point():
+            logits, scores = network(self._batch.to(device))
+        # Few nodes count, or a gradient sent to the wrong neighbour would look much the same.
+        (logits[::5].square().mean() + scores.square().mean()).backward()
+        gradients = [p.grad for p in network.parameters() if p.grad is not None]
+        return [logits.detach(), scores.detach()], gradients
+
+    def _search(self, device: torch.device) -> list[Tensor]:
+        """As in self-play, a batch's shape comes back after another, and with new weights."""
+        network, outputs = copy.deepcopy(self.network), list[Tensor]()
+        lane = make_lane(network, device)
+        for count in (None, 1, None):
+            outputs += map(torch.tensor, evaluate_in(lane, self._encode(count)))
+            with torch.no_grad():
+                network.stem.weight.neg_()
+        return outputs
+
+    def errors(self, device: torch.device) -> Errors:
+        """With the fast paths that are allowed now."""
+        if not all(map(torch.equal, self._encode().tensors(), self._batch.tensors())):
+            raise ArithmeticError("the encoder's features differ from the portable code's")
+        outputs, gradients = self._learn(device)
+        return Errors(
+            _worst(self._search(device), self._searched),
+            _worst(outputs, self._outputs),
+            _worst(gradients, self._gradients),
+        )
