@@ -7,7 +7,7 @@ import signal
 import sys
 
 import hexzero
-from hexzero.cli import analyze, bench, evaluate, export, interactive, rate, solve
+from hexzero.cli import analyze, bench, doctor, evaluate, export, interactive, rate, solve
 from hexzero.cli.options import import_user_module, reported_errors
 
 
@@ -34,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     train.add_argument("overrides", nargs=argparse.REMAINDER)
     train.set_defaults(run=_train)
-    for module in (evaluate, rate, bench, analyze, solve, interactive, export):
+    for module in (evaluate, rate, bench, doctor, analyze, solve, interactive, export):
         module.add_commands(commands)
     return parser
 
