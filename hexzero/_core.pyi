@@ -1,5 +1,6 @@
 """The native core. Arrays that it writes to must be C-contiguous and of the stated type."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -59,7 +60,12 @@ def new_hexo(win_length: int, placement_radius: int, max_moves: int) -> State: .
 def random_move(state: State, seed: int) -> _Move: ...
 def heuristic_move(state: State, seed: int) -> _Move: ...
 def uct_search(
-    state: State, playouts: int, seconds: float, threads: int, seed: int
+    state: State,
+    playouts: int,
+    seconds: float,
+    threads: int,
+    seed: int,
+    stop: threading.Event | None = None,
 ) -> tuple[_Move, float, list[_Move], list[int]]: ...
 def solve(
     state: State, nodes: int
@@ -77,23 +83,12 @@ def describe_encoders(state: State) -> dict[str, dict[str, Any]]:
 def time_stages(state: State, encoder: str, repeats: int) -> tuple[float, float]:
     """Seconds to copy the state and play a move, and to encode it."""
 
+def describe_search_settings() -> dict[str, dict[str, Any]]:
+    """By name: `default`, and a number's bounds `ge` and `le`, or a word's `choices`."""
+
 class SearchOptions:
-    def __init__(
-        self,
-        *,
-        simulations: int = 32,
-        considered: int = 16,
-        noise: float = 0.0,
-        c_visit: float = 50.0,
-        c_scale: float = 0.1,
-        q_floor: float = 1e-8,
-        tactics: bool = False,
-        solver_nodes: int = 0,
-        root_solver_nodes: int = 0,
-        seconds: float = 0.0,
-        parallel: int = 1,
-        cache: int = 0,
-    ) -> None: ...
+    def __init__(self, **kwargs: Any) -> None:
+        """Any setting, and the limits `simulations`, `seconds`, `extra_seconds`, `memory`."""
 
 class SelfPlayOptions:
     def __init__(
@@ -105,6 +100,8 @@ class SelfPlayOptions:
         td_lambda: float = 1.0,
         resign_value: float = 1.0,
         play_out_rate: float = 1.0,
+        cheap_rate: float = 0.0,
+        cheap_simulations: int = 4,
     ) -> None: ...
 
 class _LeafPool:
@@ -128,10 +125,25 @@ class SearchPool(_LeafPool):
     ) -> None:
         """With no encoder, a position has one node for each legal move."""
     def start(
-        self, roots: Sequence[State], seeds: Sequence[int], skip_forced: bool = True
-    ) -> None: ...
+        self,
+        roots: Sequence[State],
+        seeds: Sequence[int],
+        skip_forced: bool = True,
+        keep_tree: bool = False,
+        whole_line: bool = True,
+        stop: threading.Event | None = None,
+    ) -> None:
+        """`whole_line` gives a solver's win to the game's end. `stop` cuts collect() short."""
+    def configure(self, options: SearchOptions) -> None:
+        """Applies from the next start(), as does set_clock()."""
     def set_clock(self, seconds: float, root_solver_nodes: int) -> None: ...
-    def results(self) -> list[dict[str, Any]]: ...
+    @property
+    def has_results(self) -> bool:
+        """Whether every root has been evaluated, which results(so_far=True) needs."""
+    @property
+    def memory(self) -> int:
+        """The bytes of its trees and caches."""
+    def results(self, so_far: bool = False) -> list[dict[str, Any]]: ...
 
 class SelfPlayPool(_LeafPool):
     def __init__(

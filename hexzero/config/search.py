@@ -1,23 +1,43 @@
-"""The settings of the search in self-play."""
+"""The settings of the search in self-play. native/search/settings.hpp declares them."""
 
-from pydantic import Field
+from typing import TYPE_CHECKING, Any, Literal
 
-from hexzero.config.base import (
-    NonNegative,
-    Positive,
-    Settings,
-    Simulations,
-)
+from pydantic import Field, create_model
+
+from hexzero import _core
+from hexzero.config.base import Settings
+
+# Where training differs from the plain algorithm, or allows less.
+_IN_TRAINING: dict[str, dict[str, Any]] = {
+    "considered": {"default": 8, "ge": 2},
+    "noise": {"default": 1.0},
+    "c_scale": {"gt": 0},
+    "q_floor": {"default": 0.1},
+    "tactics": {"default": True},
+    "cache": {"default": 128, "le": 4096},
+}
 
 
-class SearchConfig(Settings):
+def _field(name: str, declared: dict[str, Any]) -> tuple[Any, Any]:
+    rules = declared | _IN_TRAINING.get(name, {})
+    if "choices" in rules:
+        return Literal[tuple(rules["choices"])], rules["default"]
+    kind = type(rules["default"])
+    return kind, Field(**rules, strict=kind is int)
+
+
+if TYPE_CHECKING:
+
+    class _Declared(Settings):
+        def __getattr__(self, name: str) -> Any: ...
+
+else:
+    _Declared = create_model(
+        "_Declared",
+        __base__=Settings,
+        **{name: _field(name, rules) for name, rules in _core.describe_search_settings().items()},
+    )
+
+
+class SearchConfig(_Declared):
     simulations: int = Field(default=16, ge=2, le=1_000_000, strict=True)
-    considered: int = Field(default=8, ge=2, le=1_000_000, strict=True)
-    noise: NonNegative = 1.0
-    c_visit: NonNegative = 50.0
-    c_scale: Positive = 0.1
-    q_floor: Positive = 0.1
-    tactics: bool = True
-    solver_nodes: Simulations = 0
-    root_solver_nodes: Simulations = 0
-    cache: int = Field(default=128, ge=0, le=4096, strict=True)

@@ -91,6 +91,8 @@ class Worker:
             td_lambda=config.td_lambda,
             resign_value=config.resign_value,
             play_out_rate=config.play_out_rate,
+            cheap_rate=config.cheap_rate,
+            cheap_simulations=config.cheap_simulations,
         )
         self._pools = [
             _core.SelfPlayPool(

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/interrupt.hpp"
 #include "base/require.hpp"
 
 namespace hexzero {
@@ -41,6 +42,7 @@ class ThreadPool {
     }
     std::unique_lock lock(mutex_);
     body_ = std::ref(body);
+    interrupt_ = Interrupt::current;
     count_ = count;
     next_ = 0;
     busy_ = helpers_.size();
@@ -49,7 +51,13 @@ class ThreadPool {
     wake_.notify_all();
     drain();
     lock.lock();
-    idle_.wait(lock, [this] { return busy_ == 0; });
+    // Only this thread can find out that the helpers are to be interrupted.
+    const std::chrono::duration<double> period(Interrupt::kPeriod);
+    while (!idle_.wait_for(lock, period, [this] { return busy_ == 0; })) {
+      lock.unlock();
+      interrupted();
+      lock.lock();
+    }
     if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   }
 
@@ -71,6 +79,7 @@ class ThreadPool {
     for (uint64_t seen = 0;; ++seen) {
       wake_.wait(lock, [&] { return stopping_ || round_ != seen; });
       if (stopping_) return;
+      Interrupt::current = interrupt_;
       lock.unlock();
       drain();
       lock.lock();
@@ -90,6 +99,7 @@ class ThreadPool {
   std::mutex mutex_;
   std::condition_variable wake_, idle_;
   std::function<void(int)> body_;
+  Interrupt* interrupt_ = nullptr;
   std::atomic<int> next_ = 0;
   int count_ = 0;
   size_t busy_ = 0;

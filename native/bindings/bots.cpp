@@ -2,7 +2,7 @@
 #include "bots/bots.hpp"
 
 #include "base/require.hpp"
-#include "bindings/bindings.hpp"
+#include "bindings/interruptible.hpp"
 #include "tactics/hexo_solver.hpp"
 
 namespace hexzero {
@@ -28,16 +28,10 @@ const G& unfinished(const State& state, const char* wrong_game) {
   return std::get<G>(state.game);
 }
 
-template <class Work>
-auto without_gil(Work work) {
-  py::gil_scoped_release release;
-  return work();
-}
-
 py::tuple solution_fields(State state, int nodes) {
   const Hexo& game = unfinished<Hexo>(state, "the solver is for HeXO only");
   require_range("nodes", nodes, 1, 2'000'000'000);
-  const Solution found = without_gil([&] { return solve(game, nodes); });
+  const Solution found = interruptible([&] { return solve(game, {nodes}); });
   constexpr const char* kNames[] = {"win", "none", "unknown"};
   return py::make_tuple(kNames[found.outcome], to_python(game, found.turn), found.turns,
                         found.nodes);
@@ -53,14 +47,14 @@ void bind_bots(py::module_& m) {
         "state"_a, "seed"_a);
   m.def(
       "uct_search",
-      [](State state, int playouts, double seconds, int threads, uint64_t seed) {
+      [](State state, int playouts, double seconds, int threads, uint64_t seed, py::object stop) {
         const Hex& game = unfinished<Hex>(state, "uct plays Hex and Quadrant Hex only");
         const UctResult result =
-            without_gil([&] { return uct_search(game, playouts, seconds, threads, seed); });
+            interruptible([&] { return uct_search(game, playouts, seconds, threads, seed); }, stop);
         return py::make_tuple(to_python(game, result.move), result.value,
                               to_python(game, result.moves), result.visits);
       },
-      "state"_a, "playouts"_a, "seconds"_a, "threads"_a, "seed"_a);
+      "state"_a, "playouts"_a, "seconds"_a, "threads"_a, "seed"_a, "stop"_a = py::none());
   m.def("solve", &solution_fields, "state"_a, "nodes"_a);
   m.def(
       "solve_with_line",
@@ -68,7 +62,7 @@ void bind_bots(py::module_& m) {
         const py::tuple fields = solution_fields(state, nodes);
         const Hexo& game = std::get<Hexo>(state.game);
         std::vector<Move> line;
-        if (py::len(fields[1])) line = without_gil([&] { return winning_line(game, nodes); });
+        if (py::len(fields[1])) line = interruptible([&] { return winning_line(game, {nodes}); });
         return py::tuple(fields + py::make_tuple(to_python(game, line)));
       },
       "state"_a, "nodes"_a);

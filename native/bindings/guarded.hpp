@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "bindings/bindings.hpp"
+#include "bindings/interruptible.hpp"
 #include "graph/batch.hpp"
 
 namespace hexzero {
@@ -21,12 +21,19 @@ class Guarded {
   // Calls work(held, example's game).
   template <class Work>
   auto run(Work work) {
-    py::gil_scoped_release release;
-    std::lock_guard lock(mutex_);
-    return std::visit(
-        [&]<Game G>(const G& game) { return work(*std::get<Pointer<G>>(held_), game); },
-        example_.game);
+    const py::object stop = stop_;
+    return interruptible(
+        [&] {
+          std::lock_guard lock(mutex_);
+          return std::visit(
+              [&]<Game G>(const G& game) { return work(*std::get<Pointer<G>>(held_), game); },
+              example_.game);
+        },
+        stop);
   }
+
+  // A threading.Event that interrupts later work, or None.
+  void stop_on(py::object event) { stop_ = std::move(event); }
 
  private:
   template <Game G>
@@ -35,6 +42,7 @@ class Guarded {
   State example_;
   ForAnyGame<Pointer> held_;
   std::mutex mutex_;
+  py::object stop_ = py::none();
 };
 
 inline BatchArrays batch_arrays(py::array& x, Array<int32_t>& neighbors, Array<int32_t>& node_graph,

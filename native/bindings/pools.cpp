@@ -2,10 +2,10 @@
 #include <memory>
 
 #include "bindings/guarded.hpp"
+#include "bindings/options.hpp"
 #include "bindings/records.hpp"
 #include "graph/encoders.hpp"
 #include "selfplay/selfplay_pool.hpp"
-#include "tactics/tactics.hpp"
 
 namespace hexzero {
 namespace {
@@ -58,40 +58,6 @@ py::class_<Pool> bind_leaf_pool(py::module_& m, const char* name) {
   return pool_class;
 }
 
-void bind_options(py::module_& m) {
-  py::class_<SearchOptions>(m, "SearchOptions")
-      .def(py::init([](int simulations, int considered, double noise, double c_visit,
-                       double c_scale, double q_floor, bool tactics, int solver_nodes,
-                       int root_solver_nodes, double seconds, int parallel, int cache) {
-             const SearchOptions options{simulations,       considered, noise,    c_visit,
-                                         c_scale,           q_floor,    tactics,  solver_nodes,
-                                         root_solver_nodes, seconds,    parallel, cache};
-             options.validate();
-             return options;
-           }),
-           py::kw_only(), "simulations"_a = SearchOptions{}.simulations,
-           "considered"_a = SearchOptions{}.considered, "noise"_a = SearchOptions{}.noise,
-           "c_visit"_a = SearchOptions{}.c_visit, "c_scale"_a = SearchOptions{}.c_scale,
-           "q_floor"_a = SearchOptions{}.q_floor, "tactics"_a = false, "solver_nodes"_a = 0,
-           "root_solver_nodes"_a = 0, "seconds"_a = 0.0, "parallel"_a = 1, "cache"_a = 0);
-  py::class_<SelfPlayOptions>(m, "SelfPlayOptions")
-      .def(py::init<int, int, double, double, double, double>(), py::kw_only(), "games"_a,
-           "opening_moves"_a = 0, "stray_rate"_a = 0.0, "td_lambda"_a = 1.0, "resign_value"_a = 1.0,
-           "play_out_rate"_a = 1.0);
-  m.def(
-      "halving_schedule",
-      [](int considered, int simulations) {
-        SearchOptions{.simulations = simulations, .considered = considered}.validate();
-        std::vector<int> visits;
-        for (Halving halving(considered, simulations); std::ssize(visits) < simulations;
-             halving.step()) {
-          visits.push_back(halving.visits());
-        }
-        return visits;
-      },
-      "considered"_a, "simulations"_a);
-}
-
 template <Game G>
 py::dict result_fields(const G& root, const SearchResult& result) {
   py::object proven = py::none();
@@ -100,7 +66,13 @@ py::dict result_fields(const G& root, const SearchResult& result) {
                   "moves"_a = to_python(root, result.moves), "visits"_a = result.visits,
                   "policy"_a = result.policy, "prior"_a = result.prior, "q"_a = result.q,
                   "value"_a = result.value, "proven"_a = proven,
-                  "simulations"_a = result.simulations);
+                  "simulations"_a = result.simulations, "pv"_a = to_python(root, result.line));
+}
+
+template <Game G>
+void configure(SearchPool<G>& pool, const SearchOptions& options) {
+  pool.settings = options.settings;
+  pool.limits = options.limits;
 }
 
 void bind_search_pool(py::module_& m) {
@@ -109,41 +81,67 @@ void bind_search_pool(py::module_& m) {
       .def(py::init([](const State& example, std::optional<std::string> encoder,
                        const SearchOptions& options, bool vary_symmetry, int threads) {
              return std::make_unique<Pool>(example, [&]<Game G>(const G& game) {
-               return std::make_unique<SearchPool<G>>(
-                   encoder ? find_encoder(game, *encoder) : kMovesOnly<G>, options, vary_symmetry,
-                   threads);
+               auto pool = std::make_unique<SearchPool<G>>(
+                   encoder ? find_encoder(game, *encoder) : kMovesOnly<G>, vary_symmetry, threads);
+               configure(*pool, options);
+               return pool;
              });
            }),
            "example"_a, "encoder"_a, "options"_a, "vary_symmetry"_a = false, "threads"_a = 1)
       .def(
           "start",
           [](Pool& self, const std::vector<State>& roots, const std::vector<uint64_t>& seeds,
-             bool skip_forced) {
+             bool skip_forced, bool keep_tree, bool whole_line, py::object stop) {
+            self.stop_on(std::move(stop));
             self.run([&](auto& pool, auto& game) {
-              pool.start(games_like(game, roots), seeds, skip_forced);
+              pool.start(
+                  games_like(game, roots), seeds,
+                  {.skip_forced = skip_forced, .keep_tree = keep_tree, .whole_line = whole_line});
             });
           },
-          "roots"_a, "seeds"_a, "skip_forced"_a = true)
+          "roots"_a, "seeds"_a, "skip_forced"_a = true, "keep_tree"_a = false,
+          "whole_line"_a = true, "stop"_a = py::none())
+      .def(
+          "configure",
+          [](Pool& self, const SearchOptions& options) {
+            self.run([&](auto& pool, auto&) { configure(pool, options); });
+          },
+          "options"_a)
       .def(
           "set_clock",
           [](Pool& self, double seconds, int nodes) {
-            self.run([&](auto& pool, auto&) { pool.set_clock(seconds, nodes); });
+            self.run([&](auto& pool, auto&) {
+              SearchOptions options{pool.settings, pool.limits};
+              options.limits.seconds = seconds;
+              options.settings.root_solver_nodes = nodes;
+              options.validate();
+              configure(pool, options);
+            });
           },
           "seconds"_a, "root_solver_nodes"_a)
-      .def("results", [](Pool& self) {
-        const auto finished = self.run([](auto& pool, auto&) {
-          std::vector<std::pair<State, SearchResult>> out;
-          for (auto& [root, result] : pool.results())
-            out.emplace_back(State{root}, std::move(result));
-          return out;
-        });
-        py::list out;
-        for (const auto& pair : finished) {
-          out.append(std::visit([&](auto& root) { return result_fields(root, pair.second); },
-                                pair.first.game));
-        }
-        return out;
-      });
+      .def_property_readonly(
+          "has_results",
+          [](Pool& self) { return self.run([](auto& pool, auto&) { return pool.has_results(); }); })
+      .def_property_readonly(
+          "memory",
+          [](Pool& self) { return self.run([](auto& pool, auto&) { return pool.bytes(); }); })
+      .def(
+          "results",
+          [](Pool& self, bool so_far) {
+            const auto finished = self.run([&](auto& pool, auto&) {
+              std::vector<std::pair<State, SearchResult>> out;
+              for (auto& [root, result] : pool.results(so_far))
+                out.emplace_back(State{root}, std::move(result));
+              return out;
+            });
+            py::list out;
+            for (const auto& pair : finished) {
+              out.append(std::visit([&](auto& root) { return result_fields(root, pair.second); },
+                                    pair.first.game));
+            }
+            return out;
+          },
+          "so_far"_a = false);
 }
 
 void bind_selfplay_pool(py::module_& m) {
@@ -154,9 +152,9 @@ void bind_selfplay_pool(py::module_& m) {
                        int threads) {
              require(!starts.empty(), "self-play needs a starting position");
              return std::make_unique<Pool>(starts[0], [&]<Game G>(const G& game) {
-               return std::make_unique<SelfPlayPool<G>>(games_like(game, starts),
-                                                        find_encoder(game, encoder), search,
-                                                        options, seed, threads);
+               return std::make_unique<SelfPlayPool<G>>(
+                   games_like(game, starts), find_encoder(game, encoder), search.settings,
+                   search.limits, options, seed, threads);
              });
            }),
            "starts"_a, "encoder"_a, "search"_a, "options"_a, "seed"_a, "threads"_a = 1)
@@ -173,7 +171,12 @@ void bind_selfplay_pool(py::module_& m) {
           },
           "limit"_a)
       .def("take_finished", [](Pool& self) {
-        return pack_records(self.run([](auto& pool, auto&) { return pool.take_finished(); }));
+        const auto records = self.run([](auto& pool, auto&) { return pool.take_finished(); });
+        std::vector<int32_t> verdicts;
+        for (const GameRecord& record : records) verdicts.push_back(record.verdict);
+        py::dict games = pack_records(records);
+        games["verdicts"] = to_array(verdicts);
+        return games;
       });
 }
 

@@ -154,7 +154,7 @@ class Uct {
 UctResult uct_search(const Hex& game, int playouts, double seconds, int threads, uint64_t seed) {
   require_range("playouts", playouts, 1, 2'000'000'000);
   ThreadPool pool(threads);
-  const Stopwatch clock;
+  const Deadline deadline = seconds > 0 ? Deadline(Stopwatch(), seconds) : Deadline();
   std::vector<int> visits(game.layout().cells + 1), wins(visits.size());
   std::mutex mutex;
   pool.for_each(threads, [&](int thread) {
@@ -162,7 +162,7 @@ UctResult uct_search(const Hex& game, int playouts, double seconds, int threads,
       Uct<W> tree(game, mix(seed, thread));
       const int share = playouts / threads + (thread < playouts % threads);
       for (int i = 0; i < share; ++i) {
-        if (seconds > 0 && i % 256 == 255 && clock.seconds() >= seconds) break;
+        if (i % 64 == 63 && (deadline.passed() || interrupted())) break;
         tree.simulate();
       }
       std::lock_guard lock(mutex);

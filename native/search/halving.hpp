@@ -15,7 +15,7 @@ class Halving {
         simulations_(simulations) {}
 
   int visits() const { return visits_; }
-  bool between_rounds() const { return in_round_ == 0; }
+  bool finals() const { return width_ <= 2; }
 
   // Counts one simulation of a fixed budget.
   void step() {

@@ -1,114 +1,137 @@
-// Gumbel MCTS (Danihelka et al., 2022) over moves and players. It knows no game.
+// What searches have learnt: positions, their priors, and the values and visits found below them.
+// It knows no game and chooses nothing, and it can outlive a move.
 #pragma once
 
 #include <span>
+#include <unordered_map>
 
-#include "base/random.hpp"
-#include "base/stopwatch.hpp"
-#include "search/halving.hpp"
-#include "search/options.hpp"
 #include "search/verdict.hpp"
 
 namespace hexzero {
 
-// Values are for the root's mover.
-struct SearchResult {
-  Move move = 0;
-  double value = 0;     // Q of `move`; NaN if the move was forced and nothing was evaluated
-  double expected = 0;  // Q of the visited moves, weighted by `policy`
-  Proof proof = Proof::kNone;
-  int simulations = 0;
-  std::vector<Move> moves;  // the rest are aligned with these
-  std::vector<int> visits;
-  std::vector<float> policy;  // the improved policy: softmax(logits + sigma)
-  std::vector<float> prior;
-  std::vector<float> q;  // NaN where unvisited
-};
+// Lower logits, -inf included, are raised to this. It masks a move, unless all of them have it.
+inline constexpr float kLeastLogit = -1e9f;
 
-// A simulation is descend(), then one of settle(), expand() or force() on the node it returned.
-// Several may be open at once. Memory is reused between searches.
+// The edges that one simulation took from the root. Its leaf is open until it is given a value by
+// share(), settle() or expand(). Several may be open at once.
+using Trail = std::vector<int>;
+
 class Tree {
  public:
-  static constexpr int kRoot = 0;
-  static constexpr int kKnown = -1;  // the simulation met a known result and is complete
-  static constexpr int kBusy = -2;   // it would meet an open leaf; nothing was changed
+  static constexpr int kRoot = 0, kNone = -1, kUnknown = -2;
 
-  // Opens the root, which needs expand() before the first descent.
-  void reset(const SearchOptions& options, uint64_t seed);
+  enum class Kind : int8_t {
+    kPlain,
+    kForced,      // has one move and no evaluation of its own
+    kEitherSide,  // likewise, but the mover takes whichever side is better off after it
+  };
 
-  // Whether the budget allows another simulation.
-  bool wants_more() const;
-
-  // Opens a leaf and gives the moves that lead to it.
-  int descend(std::vector<Move>& path);
-
-  // The leaf's value is exact: a finished game, or a proof.
-  void settle(int leaf, int mover, double value);
-
-  // The leaf has the network's opinion. `exhaustive`: if all `moves` lose, so does the position.
-  void expand(int leaf, int mover, std::span<const Move> moves, std::span<const float> logits,
-              double value, bool exhaustive);
-
-  // The leaf has one move worth playing, so its child is opened in its place.
-  int force(int leaf, int mover, Move move);
-
-  void result(SearchResult& out);
-
- private:
   struct Node {
-    int parent = -1, first_child = -1, next_sibling = -1;
-    int action = 0;   // index among the parent's moves
-    float logit = 0;  // less the parent's largest
-    double prior = 1;
-    int visits = 0;              // N(a), open simulations included
-    int count = 0;               // values averaged into `mean`; 0 while the node is open
+    uint64_t hash = 0;
     double mean = 0, value = 0;  // for this node's mover; `value` is the network's
     size_t first_action = 0;     // into moves_ and logits_
-    int actions = 0, children = 0;
-    int next_action = -1;              // the best action that has no child, once known
-    float max_logit = 0, sum_exp = 0;  // sum_exp is 0 until the first selection here
+    int actions = 0, edges = 0, first_edge = kNone;
+    int count = 0;  // values averaged into `mean`; 0 while the node is open
+    int next_action = kUnknown;
+    float max_logit = 0, sum_exp = 0;  // sum_exp is 0 until prepare()
+    int plies = 0;                     // with a proof, moves to the end of the game
     int8_t mover = 0;
     Proof proof = Proof::kNone;
+    Kind kind = Kind::kPlain;
     bool exact = false, exhaustive = false;
   };
 
-  // sigma(q), rescaled within one node.
-  struct Sigma {
-    double mixed, low, slope;
-    double operator()(double q) const { return slope * (q - low); }
+  // An action that has been tried. Several edges may lead to one node.
+  struct Edge {
+    int child, next;
+    int action;      // index among the parent's moves
+    int visits = 0;  // N(a), open simulations included
+    float logit;     // less the parent's largest
+    double prior;
   };
 
-  // An existing child, or else an action that has none yet.
-  struct Choice {
-    int child = -1, action = -1;
-  };
+  // Leaves only an open root. Memory is kept for the next search.
+  void clear(uint64_t root_hash);
 
+  // Makes the evaluated position with this hash the root, if there is one, and drops all that it
+  // cannot reach. No simulation may be open, here or in shrink_to().
+  bool move_root_to(uint64_t hash);
+
+  // Forgets the least visited nodes, but no proof and none of the root's edges.
+  void shrink_to(size_t bytes);
+  size_t bytes() const;
+
+  const Node& node(int id) const { return nodes_[id]; }
+  const Node& root() const { return nodes_[kRoot]; }
+  const Edge& edge(int id) const { return edges_[id]; }
+  std::span<const Move> moves(const Node& n) const { return {&moves_[n.first_action], size(n)}; }
+  std::span<const float> logits(const Node& n) const { return {&logits_[n.first_action], size(n)}; }
+
+  // Calls visit(edge's id, edge, child).
   template <class Visit>
-  void for_each_child(const Node& node, Visit&& visit) const;
-  double q(const Node& parent, const Node& child) const;
-  double completed_q(const Node& parent, const Node& child, const Sigma& sigma) const;
-  bool refuted(const Node& parent, const Node& child) const;
-  Sigma sigma_at(const Node& node) const;
-  void prepare(Node& node);
-  int next_action(Node& node);
-  Choice select_at_root(int visits);
-  Choice select_inside(Node& node);
-  int add_child(int parent, int action);
-  void back_up(int leaf, double value);
-  void propagate_proof(int node);
-  void improved_policy(SearchResult& out) const;
+  void for_each_edge(const Node& node, Visit&& visit) const {
+    for (int i = node.first_edge; i != kNone; i = edges_[i].next) {
+      visit(i, edges_[i], nodes_[edges_[i].child]);
+    }
+  }
 
-  SearchOptions options_;
-  Random random_;
-  Stopwatch clock_;
-  Halving halving_;
-  int simulations_ = 0;
+  // The sign comes from who moves, never from depth: a player may move twice.
+  static double q(const Node& parent, const Node& child) {
+    return parent.mover == child.mover ? child.mean : -child.mean;
+  }
+  static bool refuted(const Node& parent, const Node& child) {
+    return child.proof != Proof::kNone && q(parent, child) < 0;
+  }
+  static bool masked(const Node& prepared, float logit) {
+    return logit <= kLeastLogit && prepared.max_logit > kLeastLogit;
+  }
+
+  // Sets the node's max_logit and sum_exp. Most leaves are never chosen from and never need them.
+  const Node& prepare(int id);
+
+  // The unmasked action with the best prior among those that have no edge, or kNone.
+  int next_action(int id);
+
+  // Adds an edge to a new, open node.
+  int add_edge(int parent, int action);
+
+  // Counts a visit on each edge of the trail.
+  void visit(const Trail& trail);
+
+  // The trail has met an exact node, whose value is counted again.
+  void revisit(const Trail& trail);
+
+  // Names the leaf's position. With `merge`, if another node has a value for that position, it
+  // takes the leaf's place, the simulation is complete, and the result is true.
+  bool share(const Trail& trail, uint64_t hash, bool merge);
+
+  // The leaf's value is exact. With `proves`, a win or a loss is a proof, and passes upwards.
+  void settle(const Trail& trail, int mover, int value, bool proves, int plies);
+
+  // The leaf has the network's opinion. `exhaustive`: if all `moves` lose, so does the position.
+  void expand(const Trail& trail, int mover, std::span<const Move> moves,
+              std::span<const float> logits, double value, bool exhaustive);
+
+  // The leaf has one move worth playing, so the trail goes on to a new leaf.
+  void force(Trail& trail, int mover, Move move, Kind kind);
+
+ private:
+  static size_t size(const Node& node) { return static_cast<size_t>(node.actions); }
+  int at(const Trail& trail, size_t depth) const {
+    return depth ? edges_[trail[depth - 1]].child : kRoot;
+  }
+  Node& leaf(const Trail& trail) { return nodes_[at(trail, trail.size())]; }
+  void give_actions(Node& node, int mover, std::span<const Move> moves,
+                    std::span<const float> logits, bool exhaustive);
+  void back_up(const Trail& trail, double value);
+  void pass_proof_up(const Trail& trail);
+  void keep_below(int root, int least_count);
+
   std::vector<Node> nodes_;
+  std::vector<Edge> edges_;
   std::vector<Move> moves_;
-  // Picks each node's next action, so an entry becomes -inf once it has a child. The root's hold
-  // g + logit.
-  std::vector<float> logits_;
-  std::vector<float> root_logits_, root_scores_;  // l and g + l, each less the largest l
+  std::vector<float> logits_, scratch_;
+  std::unordered_map<uint64_t, int> by_hash_;  // the nodes that share() may merge with
 };
 
 }  // namespace hexzero

@@ -9,6 +9,8 @@ struct GameRecord {
   Rules rules{};
   int32_t winner = kNobody;
   int64_t number = 0;
+  // In a game that was played out, the winner that resigning would have named. It is not stored.
+  int32_t verdict = kNobody;
   std::vector<Move> moves;
   // For the position before each move. Those with no policy entries are not trained on.
   std::vector<float> values;  // for that position's mover

@@ -1,36 +1,25 @@
 // Plays games against itself and turns them into records.
 #pragma once
 
-#include "selfplay/leaf_pool.hpp"
+#include "search/leaf_pool.hpp"
+#include "selfplay/options.hpp"
 #include "selfplay/record.hpp"
+#include "selfplay/value_targets.hpp"
+#include "tactics/tactics.hpp"
 
 namespace hexzero {
-
-struct SelfPlayOptions {
-  int games = 32;           // in flight
-  int opening_moves = 2;    // each game starts with up to this many random moves
-  double stray_rate = 0;    // chance of any legal move in place of the search's
-  double td_lambda = 0.85;  // weight of later positions in a value target
-  double resign_value = 1;  // a game stops once three searches in a row are this sure of one winner
-  double play_out_rate = 0.2;  // share of games that never stop early
-
-  void validate() const {
-    require_range("games", games, 1, 1 << 20);
-    require_range("opening_moves", opening_moves, 0, 1000);
-    for (double share : {stray_rate, td_lambda, resign_value, play_out_rate}) {
-      require(share >= 0 && share <= 1,
-              "stray_rate, td_lambda, resign_value and play_out_rate must be from 0 to 1");
-    }
-  }
-};
 
 // Game number k is seeded from (seed, k), and slot i plays numbers i, i + games, ...
 template <Game G>
 class SelfPlayPool : public LeafPool<G> {
  public:
-  SelfPlayPool(std::vector<G> starts, Encoder<G> encoder, const SearchOptions& search,
-               const SelfPlayOptions& options, uint64_t seed, int threads)
-      : LeafPool<G>(encoder, search, true, threads), options_(options), seed_(seed) {
+  SelfPlayPool(std::vector<G> starts, Encoder<G> encoder, const SearchSettings& settings,
+               const Limits& limits, const SelfPlayOptions& options, uint64_t seed, int threads)
+      : LeafPool<G>(encoder, true, threads),
+        settings_(settings),
+        limits_(limits),
+        options_(options),
+        seed_(seed) {
     options.validate();
     set_starts(std::move(starts));
     this->resize(options.games);
@@ -67,21 +56,16 @@ class SelfPlayPool : public LeafPool<G> {
   static constexpr int kSureMoves = 3;
   static constexpr int kGamesPerCall = 64;
 
-  struct Ply {
-    int mover;
-    double value;  // the search's, or NaN
-    bool strayed;
-  };
-
   struct Slot {
     std::optional<G> game;
     Random random;
     GameRecord record;
     std::vector<Ply> plies;
     int64_t next_number = 0;
-    bool may_resign = false;
+    bool may_resign = false, cheap = false;
     int favourite = kNobody, sure_moves = 0;
     Graph graph;
+    Verdict verdict;
     std::vector<Move> moves;
     std::vector<GameRecord> finished;
   };
@@ -93,9 +77,9 @@ class SelfPlayPool : public LeafPool<G> {
     for (int begun = 0;;) {
       if (!slot.game) {
         if (slot.next_number >= limit_ || ++begun > kGamesPerCall) return;
-        begin(slot, search.encoder());
+        begin(slot);
       } else if (search.advance()) {
-        play_searched(slot, search);
+        play_searched(slot, search.result());
       } else {
         return;
       }
@@ -104,12 +88,34 @@ class SelfPlayPool : public LeafPool<G> {
       } else if (slot.may_resign && slot.sure_moves >= kSureMoves) {
         finish(slot, slot.favourite);
       } else {
-        search.start(*slot.game, slot.random.next());
+        if (slot.sure_moves >= kSureMoves && slot.record.verdict == kNobody) {
+          slot.record.verdict = slot.favourite;
+        }
+        start_search(slot, search);
       }
     }
   }
 
-  void begin(Slot& slot, const Encoder<G>& encoder) {
+  // A cheap search is there to move the game on, so it does not explore.
+  void start_search(Slot& slot, Search<G>& search) {
+    SearchSettings settings = settings_;
+    Limits limits = limits_;
+    slot.cheap = options_.cheap_rate > 0 && slot.random.uniform() < options_.cheap_rate;
+    if (slot.cheap) {
+      limits.simulations = options_.cheap_simulations;
+      settings.considered = std::clamp(limits.simulations / 2, 1, settings.considered);
+      settings.noise = settings.dirichlet_weight = 0;
+    }
+    search.start(*slot.game, settings, limits, {.seed = slot.random.next()});
+  }
+
+  // What tactics say without a solver.
+  static const Verdict& glance(Slot& slot) {
+    assess(*slot.game, Effort{}, slot.verdict);
+    return slot.verdict;
+  }
+
+  void begin(Slot& slot) {
     slot.record = {};
     slot.record.number = slot.next_number;
     slot.next_number += options_.games;
@@ -120,32 +126,57 @@ class SelfPlayPool : public LeafPool<G> {
     slot.may_resign = slot.random.uniform() >= options_.play_out_rate;
     slot.sure_moves = 0;
     for (int n = slot.random.below(options_.opening_moves + 1); n > 0 && !slot.game->over(); --n) {
-      encoder.encode(*slot.game, 0, slot.graph);
-      play(slot, slot.random.pick(slot.graph.actions), NAN, true, 0);
+      this->encoder_.encode(*slot.game, 0, slot.graph);
+      Move move = slot.random.pick(slot.graph.actions);
+      // A swap is valued by the position after it, so those must be learnt for weak openings too.
+      if (const auto swap = glance(slot).swap; swap && slot.random.below(2)) move = *swap;
+      play(slot, move, {.mover = slot.game->mover(), .strayed = true}, 0);
     }
   }
 
-  void play_searched(Slot& slot, const Search<G>& search) {
-    const SearchResult& result = search.result();
-    const int entries = std::isnan(result.expected) ? 0 : store_policy(slot, search);
-    if (!std::isnan(result.expected)) {
-      const int favourite = slot.game->mover() ^ (result.expected < 0);
+  void play_searched(Slot& slot, const SearchResult& result) {
+    Ply ply{slot.game->mover(), result.expected, result.proof != Proof::kNone};
+    const bool valued = !std::isnan(ply.value);
+    // The search ignores the priors of an opening that may be swapped. Teaching its choice would
+    // only spoil them for games without the rule.
+    const bool levelled = settings_.tactics && slot.plies.empty() && glance(slot).swap_follows;
+    const bool taught = valued && !levelled && (!slot.cheap || result.proof == Proof::kWin);
+    const int entries = taught ? store_policy(slot, result) : 0;
+    if (valued) {
+      const int favourite = ply.mover ^ (ply.value < 0);
       if (favourite != slot.favourite) slot.sure_moves = 0;
       slot.favourite = favourite;
-      slot.sure_moves = std::abs(result.expected) > options_.resign_value ? slot.sure_moves + 1 : 0;
+      slot.sure_moves = std::abs(ply.value) > options_.resign_value ? slot.sure_moves + 1 : 0;
     }
     Move move = result.move;
-    const bool strays = slot.random.uniform() < options_.stray_rate;
-    if (strays) {
+    ply.strayed = slot.random.uniform() < options_.stray_rate && result.proof != Proof::kWin;
+    if (ply.strayed) {
       slot.game->legal_moves(slot.moves);
       move = slot.random.pick(slot.moves);
       slot.sure_moves = 0;
     }
-    play(slot, move, result.expected, strays, entries);
+    play(slot, move, ply, entries);
+    if (result.proof == Proof::kWin && result.simulations == 0) {
+      play_proof(slot, std::span(result.line).subspan(1), ply.mover);
+    }
   }
 
-  int store_policy(Slot& slot, const Search<G>& search) {
-    const SearchResult& result = search.result();
+  // The search ends at a solver's proof, whose own line finishes the game. Its positions are taught
+  // with exact values, but for those that tactics would keep from the network.
+  void play_proof(Slot& slot, std::span<const Move> line, int winner) {
+    for (Move move : line) {
+      const Verdict& verdict = glance(slot);
+      const bool taught = verdict.proof == Proof::kNone && verdict.moves.size() != 1;
+      if (taught) {
+        slot.record.policy_moves.push_back(move);
+        slot.record.policy_weights.push_back(1);
+      }
+      const int mover = slot.game->mover();
+      play(slot, move, {mover, mover == winner ? 1.0 : -1.0, true}, taught);
+    }
+  }
+
+  int store_policy(Slot& slot, const SearchResult& result) {
     const float least = kLeastWeight * *std::ranges::max_element(result.policy);
     int entries = 0;
     for (size_t k = 0; k < result.moves.size(); ++k) {
@@ -157,33 +188,22 @@ class SelfPlayPool : public LeafPool<G> {
     return entries;
   }
 
-  void play(Slot& slot, Move move, double value, bool strayed, int policy_size) {
-    slot.plies.push_back({slot.game->mover(), value, strayed});
+  void play(Slot& slot, Move move, const Ply& ply, int policy_size) {
+    slot.plies.push_back(ply);
     slot.record.moves.push_back(move);
     slot.record.policy_sizes.push_back(policy_size);
     slot.game->play(move);
   }
 
-  // A target blends the position's search value with the next position's target. What follows a
-  // stray move says nothing about the position before it, so the blend starts again there.
   void finish(Slot& slot, int winner) {
-    GameRecord& record = slot.record;
-    record.winner = winner;
-    record.values.resize(slot.plies.size());
-    double for_first = winner == kNobody ? 0 : winner == 0 ? 1 : -1;
-    for (size_t t = slot.plies.size(); t-- > 0;) {
-      const Ply& ply = slot.plies[t];
-      const double sign = ply.mover == 0 ? 1 : -1;
-      if (!std::isnan(ply.value)) {
-        const double later = ply.strayed ? 0 : options_.td_lambda;
-        for_first = later * for_first + (1 - later) * sign * std::clamp(ply.value, -1.0, 1.0);
-      }
-      record.values[t] = static_cast<float>(sign * for_first);
-    }
-    slot.finished.push_back(std::move(record));
+    slot.record.winner = winner;
+    slot.record.values = value_targets(slot.plies, winner, options_.td_lambda);
+    slot.finished.push_back(std::move(slot.record));
     slot.game.reset();
   }
 
+  SearchSettings settings_;
+  Limits limits_;
   SelfPlayOptions options_;
   uint64_t seed_;
   int64_t limit_ = INT64_MAX;

@@ -3,6 +3,7 @@
 #include <deque>
 #include <limits>
 
+#include "base/interrupt.hpp"
 #include "tactics/hexo_threats.hpp"
 
 namespace hexzero {
@@ -38,7 +39,9 @@ struct Level {
 
 class Solver {
  public:
-  Solution run(const Hexo& game, int max_nodes) {
+  Solution run(const Hexo& game, const Effort& limit) {
+    const int max_nodes = limit.nodes;
+    deadline_ = limit.deadline;
     game_ = &game;
     lines_ = game.lines();
     attacker_ = game.mover();
@@ -78,6 +81,7 @@ class Solver {
     if (const Entry& known = memory_[hash_ & mask_]; known.hash == hash_) {
       if (known.turns || known.effort >= effort) return {known.turns, known.effort == kExhausted};
     }
+    if (nodes_ % 8 == 7 && (deadline_.passed() || interrupted())) max_nodes_ = 0;
     if (nodes_ >= max_nodes_) return {0, false};
     ++nodes_;
     if (levels_.size() <= depth) levels_.emplace_back();
@@ -128,7 +132,7 @@ class Solver {
     find_threats(lines_, 1 - attacker_, 2, counters_);
     const int owed = stones_to_block(counters_, defences_);
     if (owed > stones) return false;
-    find_sites(stones);
+    find_sites();
 
     const auto consider = [&](int a, int b) {
       Pair turn{sites_[a].move, sites_[b].move};
@@ -184,10 +188,10 @@ class Solver {
     return site_count_++;
   }
 
-  void find_sites(int stones) {
+  void find_sites() {
     site_count_ = 0;
     windows_.clear();
-    lines_.for_each_window(attacker_, 2 + stones, [&](const Window& window) {
+    lines_.for_each_window(attacker_, 4, [&](const Window& window) {
       Gaps gaps{};
       window.for_each_gap([&](Cell cell) {
         const int site = site_at(Hexo::move_at(cell));
@@ -281,6 +285,7 @@ class Solver {
   Lines lines_{kMaxWinLength};
   int attacker_ = 0, nodes_ = 0, max_nodes_ = 0, site_count_ = 0;
   uint64_t hash_ = 0, runs_ = 0, mask_ = 0;
+  Deadline deadline_;
   Pair first_turn_{};
   std::vector<Move> placed_;
   std::vector<Entry> memory_;
@@ -295,13 +300,13 @@ class Solver {
 
 }  // namespace
 
-Solution solve(const Hexo& game, int max_nodes) {
+Solution solve(const Hexo& game, const Effort& effort) {
   if (game.win_length() < 3) return {Solution::kUnknown, {}, 0, 0};
   std::vector<Move> moves;
   finishing_moves(game, moves);
   if (moves.empty()) {
     thread_local Solver solver;
-    return solver.run(game, max_nodes);
+    return solver.run(game, effort);
   }
   Solution win{Solution::kWin, {moves[0]}, 1, 0};
   Hexo next = game;
@@ -313,10 +318,10 @@ Solution solve(const Hexo& game, int max_nodes) {
   return win;
 }
 
-std::vector<Move> winning_line(Hexo game, int max_nodes) {
+std::vector<Move> winning_line(Hexo game, Effort effort) {
   const int attacker = game.mover();
   // What follows a proven turn is proven too, but may be found in another order.
-  max_nodes = static_cast<int>(std::min(2e9, 100.0 * max_nodes + 1e5));
+  effort.nodes = static_cast<int>(std::min(2e9, 100.0 * effort.nodes + 1e5));
   std::vector<Move> line, moves;
   std::vector<Pair> threats, defences;
   const auto play = [&](Move move) {
@@ -324,7 +329,7 @@ std::vector<Move> winning_line(Hexo game, int max_nodes) {
     line.push_back(move);
   };
   while (!game.over()) {
-    const Solution found = solve(game, max_nodes);
+    const Solution found = solve(game, effort);
     if (found.outcome != Solution::kWin) break;
     for (Move move : found.turn) play(move);
     if (game.over()) break;
@@ -339,7 +344,7 @@ std::vector<Move> winning_line(Hexo game, int max_nodes) {
       next.play(defence.a);
       if (next.objection(defence.b)) continue;
       next.play(defence.b);
-      if (const int turns = solve(next, max_nodes).turns; turns > most) {
+      if (const int turns = solve(next, effort).turns; turns > most) {
         most = turns;
         longest = {defence.a, defence.b};
       }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "games/hexo.hpp"
+#include "search/verdict.hpp"
 
 namespace hexzero {
 
@@ -9,7 +10,7 @@ struct Solution {
   enum Outcome {
     kWin,      // holds against every defence
     kNone,     // every forcing line was tried; a quieter win may still exist
-    kUnknown,  // the node budget ran out
+    kUnknown,  // the nodes or the time ran out
   };
 
   Outcome outcome;
@@ -19,10 +20,10 @@ struct Solution {
 };
 
 // The position must not be over. A node is one position with the attacker to move.
-Solution solve(const Hexo& game, int max_nodes);
+Solution solve(const Hexo& game, const Effort& effort);
 
-// Both sides' stones from a position that solve() wins in `max_nodes` to the end of the game. The
-// defender holds out for as long as it can.
-std::vector<Move> winning_line(Hexo game, int max_nodes);
+// Both sides' stones from a position that solve() wins with this effort to the end of the game,
+// or as far as its deadline allows. The defender holds out for as long as it can.
+std::vector<Move> winning_line(Hexo game, Effort effort);
 
 }  // namespace hexzero

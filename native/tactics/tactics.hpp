@@ -1,4 +1,4 @@
-// Exact short-range knowledge, one overload a game. The position must not be over.
+// Exact short-range knowledge. Each game has an assess(). The position must not be over.
 #pragma once
 
 #include "games/hex.hpp"
@@ -7,10 +7,17 @@
 
 namespace hexzero {
 
-// Wins in one, and the opponent's wins in one that must be blocked.
-void assess(const Hex& game, int solver_nodes, Verdict& out);
+// Wins in one, the opponent's wins in one that must be blocked, and the swap rule.
+void assess(const Hex& game, const Effort& effort, Verdict& out);
 
-// Wins this turn, forced blocks, and with `solver_nodes` above 0, wins by forcing turns.
-void assess(const Hexo& game, int solver_nodes, Verdict& out);
+// Wins this turn, forced blocks, and with nodes to spend, wins by forcing turns.
+void assess(const Hexo& game, const Effort& effort, Verdict& out);
+
+// Both sides' moves from a position that assess() wins. Only a game with a solver knows them.
+template <Game G>
+std::vector<Move> winning_line(const G&, Effort) {
+  return {};
+}
+std::vector<Move> winning_line(Hexo game, Effort effort);
 
 }  // namespace hexzero

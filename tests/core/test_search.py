@@ -1,35 +1,15 @@
 """The search against mctx's results, and its proofs against minimax."""
 
-import hashlib
 import math
 
 import numpy as np
 import pytest
 import reference as ref
+from core.stand_ins import flat, hashed
 
 import hexzero
 from hexzero import _core
 from hexzero.games import move_text
-
-
-def unit(text):
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:2], "big") / 65536
-
-
-def hashed(states):
-    logits, values = [], []
-    for state in states:
-        held = [
-            sorted(move_text(c) for c, p in state.stones().items() if p == side) for side in (0, 1)
-        ]
-        key = "/".join(" ".join(cells) for cells in held)
-        values.append(1.5 * unit(key) - 0.75)
-        logits.append([4 * unit(f"{key}|{move_text(m)}") - 2 for m in state.legal_moves()])
-    return logits, values
-
-
-def flat(states):
-    return [[0.0] * s.legal_move_count() for s in states], [0.0] * len(states)
 
 
 @pytest.mark.parametrize("cache_size", [0, 64])
@@ -132,8 +112,10 @@ def test_targets_are_finite_and_visits_add_up(options, scale):
             assert result.simulations == 20 or result.proven
 
 
-@pytest.mark.parametrize("parallel", [1, 4])
-def test_proofs_agree_with_minimax(parallel):
+@pytest.mark.parametrize(
+    "options", [{}, {"parallel": 4, "transpositions": True}, {"algorithm": "puct"}]
+)
+def test_proofs_agree_with_minimax(options):
     known = {}
 
     def wins(state):
@@ -151,7 +133,7 @@ def test_proofs_agree_with_minimax(parallel):
     ]
     proven = 0
     for state in states:
-        [result] = hexzero.search([state], flat, 2000, tactics=True, parallel=parallel)
+        [result] = hexzero.search([state], flat, 2000, tactics=True, **options)
         if result.proven:
             proven += 1
             assert (result.proven == "win") == wins(state)
@@ -198,6 +180,60 @@ def test_bad_arguments_are_named():
         (start, {"considered": 0}, "considered"),
         (start, {"noise": math.nan}, "noise"),
         (start, {"depth": 3}, "depth"),
+        (start, {"cache": 1.5}, "cache"),
+        (start, {"algorithm": "uct"}, "gumbel or puct"),
     ]:
         with pytest.raises(ValueError, match=cause):
             hexzero.search(states, flat, **options)
+
+
+@pytest.mark.parametrize("q_floor", [1e-8, 0.5, 4.0])
+def test_q_floor_limits_how_far_values_are_stretched(q_floor):
+    state = hexzero.new_game("hex", size=3)
+    [result] = hexzero.search([state], hashed, 4, 4, q_floor=q_floor)
+    prior, q = np.array(result.prior), np.array(result.q)
+    seen = ~np.isnan(q)
+    mixed = (hashed([state])[1][0] + 4 * np.average(q[seen], weights=prior[seen])) / 5
+    q[~seen] = mixed
+    weights = prior * np.exp(51 * 0.1 * q / max(np.ptp(q), q_floor))
+    assert result.policy == pytest.approx(weights / weights.sum(), abs=1e-5)
+
+
+@pytest.mark.parametrize("tactics", [False, True])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"noise": 5.0, "parallel": 4}, {"algorithm": "puct", "dirichlet_weight": 0.9}],
+)
+def test_a_masked_move_is_never_played_however_good(options, tactics):
+    """It is the best move at every depth, and in the second position it wins at once."""
+    allowed = {"a1", "b1", "a2", "c3", "d3", "c4", "d4"}
+
+    def masking(states):
+        assert not any(set(s.stones()) - set(start.stones()) - allowed for s in states)
+        rows = [[0 if m in allowed else -math.inf for m in s.legal_moves()] for s in states]
+        return rows, [0.9 if s.to_move else -0.9 for s in states]
+
+    empty = hexzero.new_game("hex", size=5)
+    for start in (empty, empty.with_stones(dict.fromkeys(["e1", "e2", "e3", "e4"], 0), 0)):
+        [result] = hexzero.search([start], masking, 24, tactics=tactics, **options)
+        used = zip(result.moves, result.visits, result.policy, strict=True)
+        assert {move for move, visits, share in used if visits or share} <= allowed
+        assert result.move in allowed and sum(result.visits) == result.simulations > 0
+
+
+def test_masking_every_move_masks_none():
+    [result] = hexzero.search(
+        [hexzero.new_game("hex", size=3)],
+        lambda states: ([[-math.inf] * s.legal_move_count() for s in states], [0] * len(states)),
+        9,
+    )
+    assert result.visits == [1] * 9
+
+
+def test_the_variation_follows_the_search():
+    state = hexzero.new_game("hex", size=3)
+    [result] = hexzero.search([state], flat, 3000, tactics=True)
+    assert result.proven == "win" and result.pv[0] == result.move and len(result.pv) >= 3
+    for length in range(1, len(result.pv)):
+        [later] = hexzero.search([ref.played(state, result.pv[:length])], flat, 3000, tactics=True)
+        assert later.proven == ("loss" if length % 2 else "win")

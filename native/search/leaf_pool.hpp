@@ -14,11 +14,9 @@ namespace hexzero {
 template <Game G>
 class LeafPool {
  public:
-  LeafPool(Encoder<G> encoder, const SearchOptions& options, bool vary_symmetry, int threads)
-      : prototype_((options.validate(), encoder), options, vary_symmetry), threads_(threads) {}
+  LeafPool(Encoder<G> encoder, bool vary_symmetry, int threads)
+      : encoder_(encoder), vary_symmetry_(vary_symmetry), threads_(threads) {}
   virtual ~LeafPool() = default;
-
-  Format format() const { return prototype_.encoder().format; }
 
   // Runs every search to its next leaves and picks a batch: (graphs, nodes). Searches that do not
   // fit come first next time. The first one is taken whatever its size. No graphs means no work.
@@ -47,12 +45,7 @@ class LeafPool {
     return {static_cast<int>(graphs_.size()), nodes_ = static_cast<int>(nodes)};
   }
 
-  void set_clock(double seconds, int root_solver_nodes) {
-    prototype_.set_clock(seconds, root_solver_nodes);
-    for (Search<G>& search : searches_) search.set_clock(seconds, root_solver_nodes);
-  }
-
-  void write(const BatchArrays& out) { collate(graphs_, format(), out, threads_); }
+  void write(const BatchArrays& out) { collate(graphs_, encoder_.format, out, threads_); }
 
   std::vector<G> positions() const {
     std::vector<G> out;
@@ -87,9 +80,14 @@ class LeafPool {
   void resize(size_t count) {
     batch_.clear();
     graphs_.clear();
-    searches_.resize(count, prototype_);
+    while (searches_.size() > count) searches_.pop_back();
+    while (searches_.size() < count) searches_.emplace_back(encoder_, vary_symmetry_);
   }
 
+  // A search that is alone has the threads to itself.
+  ThreadPool* spare_threads() { return searches_.size() == 1 ? &threads_ : nullptr; }
+
+  const Encoder<G> encoder_;
   std::vector<Search<G>> searches_;
 
  private:
@@ -98,43 +96,55 @@ class LeafPool {
     int64_t first_node;
   };
 
-  Search<G> prototype_;
+  bool vary_symmetry_;
   ThreadPool threads_;
   std::vector<Member> batch_;
   std::vector<const Graph*> graphs_;
   int first_ = 0, nodes_ = 0;
 };
 
-// One search from each of some given positions. Caches last from one start() to the next.
+// One search from each of some given positions. Caches and trees last from one start() to the next.
 template <Game G>
 class SearchPool : public LeafPool<G> {
  public:
   using LeafPool<G>::LeafPool;
 
-  void start(std::span<const G> roots, std::span<const uint64_t> seeds, bool skip_forced) {
+  // These apply from the next start().
+  SearchSettings settings;
+  Limits limits;
+
+  // `request` is for them all, but for its seed.
+  void start(std::span<const G> roots, std::span<const uint64_t> seeds, Request request) {
     require(roots.size() == seeds.size(), "each position needs one seed");
     for (const G& root : roots) require(!root.over(), "cannot search a game that is over");
     this->resize(roots.size());
-    done_.assign(roots.size(), false);
     for (size_t i = 0; i < roots.size(); ++i) {
-      this->searches_[i].skip_forced(skip_forced);
-      this->searches_[i].start(roots[i], seeds[i]);
+      request.seed = seeds[i];
+      this->searches_[i].start(roots[i], settings, limits, request);
     }
   }
 
-  // Each root with its result.
-  std::vector<std::pair<G, SearchResult>> results() const {
-    require(std::ranges::count(done_, false) == 0, "the searches have not finished");
+  // Each root with its result. `so_far` accepts searches that have not finished.
+  std::vector<std::pair<G, SearchResult>> results(bool so_far) {
     std::vector<std::pair<G, SearchResult>> out;
-    for (const Search<G>& search : this->searches_)
+    for (Search<G>& search : this->searches_) {
+      require(so_far || search.done(), "the searches have not finished");
       out.emplace_back(search.root(), search.result());
+    }
     return out;
   }
 
- private:
-  void advance(int i) override { done_[i] = this->searches_[i].advance(); }
+  bool has_results() const { return std::ranges::all_of(this->searches_, &Search<G>::has_result); }
 
-  std::vector<char> done_;
+  // Of the trees and the caches.
+  size_t bytes() const {
+    size_t total = 0;
+    for (const Search<G>& search : this->searches_) total += search.bytes();
+    return total;
+  }
+
+ private:
+  void advance(int i) override { this->searches_[i].advance(this->spare_threads()); }
 };
 
 }  // namespace hexzero
