@@ -14,8 +14,8 @@ from hexzero.players.bots import SIMPLE_BOTS, SimpleBot, UctBot
 DEFAULT_TIMEOUT = 60.0
 
 PLAYER_HELP = (
-    "random, heuristic, uct:20000, uct:3s, pretrained, a checkpoint file, a run directory, "
-    "htp:COMMAND, or the http:// address of a HeXO bot"
+    "random, heuristic, uct:20000, uct:3s, pretrained, pretrained:0.1, a checkpoint file, "
+    "a run directory, htp:COMMAND, or the http:// address of a HeXO bot"
 )
 
 
