@@ -1,11 +1,12 @@
 """What a player is."""
 
+import threading
 from collections.abc import Sequence
 from typing import Protocol, Self
 
 from hexzero._core import State
 from hexzero.errors import InputError
-from hexzero.games import Move
+from hexzero.games import Move, traits
 from hexzero.limits import Limits
 from hexzero.mcts import Report, SearchResult
 
@@ -43,7 +44,7 @@ class BuiltInPlayer:
         return Limits()
 
     def think(self, state: State, limits: Limits, report: Report | None = None) -> SearchResult:
-        """Searches one position, and meanwhile calls `report` a few times a second.
+        """Searches one position, and a network meanwhile calls `report` a few times a second.
 
         It gives a result however soon `limits.stop` is set.
         """
@@ -58,6 +59,9 @@ class BuiltInPlayer:
 
     def set_clock(self, seconds: float) -> None:
         """Limits each later turn to `seconds`, if its thinking can be timed. 0 lifts the limit."""
+
+    def set_stop(self, event: threading.Event | None) -> None:
+        """While `event` is set, choose() and analyze() answer at once, if they can be stopped."""
 
     def check_game(self, state: State) -> None:
         """Raises InputError if it cannot play this game."""
@@ -76,5 +80,5 @@ class BuiltInPlayer:
 
 
 def require_board(name: str, state: State) -> None:
-    if "size" not in state.options:
+    if traits(state).board is None:
         raise InputError(f"{name} plays Hex and Quadrant Hex, not {state.game}")

@@ -2,6 +2,7 @@
 
 import math
 import random
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from hexzero.games import Move
 from hexzero.limits import Limits
 from hexzero.mcts import Report, SearchResult
 from hexzero.players.base import BuiltInPlayer, require_board
+from hexzero.players.clock import Allowance, TimedPlayer
 
 MAX_PLAYOUTS = 2_000_000_000
 SIMPLE_BOTS = {"random": _core.random_move, "heuristic": _core.heuristic_move}
@@ -34,8 +36,8 @@ class UctResult:
     visits: list[int]
 
 
-class UctBot(BuiltInPlayer):
-    """Limited by `playouts`, or by `seconds` a move if that is above 0."""
+class UctBot(TimedPlayer):
+    """Limited by `playouts`, and by `seconds` a move if that is above 0."""
 
     analyzes = True
 
@@ -45,22 +47,25 @@ class UctBot(BuiltInPlayer):
         if not 1 <= playouts <= MAX_PLAYOUTS:
             raise InputError(f"uct needs 1 to {MAX_PLAYOUTS} playouts, not {playouts}")
         self.name = f"uct:{seconds:g}s" if seconds else f"uct:{playouts}"
-        self.playouts, self.seconds, self.threads = playouts, seconds, threads
-        self._own_seconds = seconds
+        super().__init__(seconds)
+        self.playouts, self.threads = playouts, threads
         self._random = random.Random(seed)
 
     def check_game(self, state: State) -> None:
         require_board(self.name, state)
 
-    def search(self, state: State) -> UctResult:
+    def _search(
+        self, state: State, playouts: int, seconds: float, stop: threading.Event | None
+    ) -> UctResult:
         seed = self._random.getrandbits(64)
-        return UctResult(*_core.uct_search(state, self.playouts, self.seconds, self.threads, seed))
+        return UctResult(*_core.uct_search(state, playouts, seconds, self.threads, seed, stop))
 
-    def set_clock(self, seconds: float) -> None:
-        self.seconds = seconds or self._own_seconds
+    def search(self, state: State) -> UctResult:
+        return self._search(state, self.playouts, self.seconds, self._stop)
 
-    def choose(self, state: State) -> Move:
-        return self.search(state).move
+    def _move(self, state: State, allowance: Allowance | None) -> Move:
+        seconds = allowance.usual if allowance else 0
+        return self._search(state, self.playouts, seconds, self._stop).move
 
     @property
     def limits(self) -> Limits:
@@ -68,29 +73,25 @@ class UctBot(BuiltInPlayer):
 
     def think(self, state: State, limits: Limits, report: Report | None = None) -> SearchResult:
         playouts = MAX_PLAYOUTS if limits.simulations is None else max(1, limits.simulations)
-        seconds = limits.seconds or float(limits.simulations is None)
-        bot = UctBot(playouts, seconds, self.threads, self._random.getrandbits(64))
-        return bot.analyze([state])[0]
+        return _as_analysis(self._search(state, playouts, limits.seconds or 0, limits.stop))
 
     def analyze(self, states: Sequence[State]) -> list[SearchResult]:
-        """Its policy is its share of visits, and only the chosen move has a value."""
-        results = []
-        for found in map(self.search, states):
-            total = sum(found.visits)
-            shares = [visits / total for visits in found.visits]
-            q = [found.value if move == found.move else math.nan for move in found.moves]
-            results.append(
-                SearchResult(
-                    found.move,
-                    found.moves,
-                    found.visits,
-                    shares,
-                    shares,
-                    q,
-                    found.value,
-                    None,
-                    total,
-                    [found.move],
-                )
-            )
-        return results
+        return [_as_analysis(self.search(state)) for state in states]
+
+
+def _as_analysis(found: UctResult) -> SearchResult:
+    """The policy is the share of visits, and only the chosen move has a value."""
+    total = sum(found.visits)
+    shares = [visits / total for visits in found.visits]
+    return SearchResult(
+        move=found.move,
+        moves=found.moves,
+        visits=found.visits,
+        policy=shares,
+        prior=shares,
+        q=[found.value if move == found.move else math.nan for move in found.moves],
+        value=found.value,
+        proven=None,
+        simulations=total,
+        pv=[found.move],
+    )

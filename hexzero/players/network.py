@@ -1,6 +1,7 @@
 """A network with a search."""
 
 import random
+import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,27 +10,55 @@ from typing import Any
 from hexzero import _core
 from hexzero._core import State
 from hexzero.errors import InputError
-from hexzero.games import Move
+from hexzero.games import Move, traits
+from hexzero.limits import MAX_SIMULATIONS as ENDLESS
 from hexzero.limits import Limits
 from hexzero.mcts import Report, SearchResult, search_options
 from hexzero.nn.device import pick_device
-from hexzero.nn.inference import BATCH_NODES, drive, make_lane
+from hexzero.nn.inference import BATCH_NODES, Lane, drive, make_lane, timed_lane
 from hexzero.nn.network import Network
-from hexzero.players.base import BuiltInPlayer
+from hexzero.players import clock
+from hexzero.players.clock import LEAST_SECONDS, Allowance, TimedPlayer
 
 MAX_SIMULATIONS = 1_000_000
-FIRST_STONE_SHARE = 0.65  # of a two-stone turn's time; the second search starts with a warm cache
+FIRST_STONE_SHARE = clock.FIRST_STONE_SHARE
 GLANCE_SHARE = 0.1  # of a timed move, to see whether the game is decided
 DECIDED_VALUE = 0.95
 LEAF_SOLVER_NODES = 100
 SOLVER_NODES_A_SECOND = 10_000  # gives the root's solver about a tenth of a timed search
+REPORT_SECONDS = 0.25
 
 
-class NetworkPlayer(BuiltInPlayer):
+def options_within(bounds: Limits, leaves_at_once: int = 1) -> dict[str, Any]:
+    """The search options that suit a player with these limits."""
+    count = ENDLESS if bounds.simulations is None else bounds.simulations
+    long = count > 256
+    solver_nodes = 100 * min(count, 1000)
+    if bounds.seconds and long:
+        solver_nodes = int(min(bounds.seconds, 100) * SOLVER_NODES_A_SECOND)
+    return {
+        "simulations": count,
+        "seconds": bounds.seconds or 0,
+        "memory": bounds.memory,
+        "considered": 16 if long else min(8, max(2, count // 4)),
+        # The values of a longer search deserve more weight against the prior.
+        "c_scale": 0.3 if count >= 64 else 0.1,
+        "q_floor": 0.1,
+        "tactics": count > 0,
+        "solver_nodes": LEAF_SOLVER_NODES,
+        "root_solver_nodes": solver_nodes,
+        "transpositions": True,
+        "parallel": leaves_at_once if long else 1,  # short searches are batched over games
+        "cache": min(4 * count, 1 << 15),
+    }
+
+
+class NetworkPlayer(TimedPlayer):
     """Searches for `simulations`, or for `seconds` a turn if that is above 0.
 
     No simulations is the raw policy, without tactics. `options` are search options, and
-    override the choices made here. One thread at a time may use a player.
+    override the choices made here. choose() and think() go on from the tree of the last call, if
+    it holds their position. One thread at a time may use a player.
     """
 
     analyzes = True
@@ -46,120 +75,117 @@ class NetworkPlayer(BuiltInPlayer):
         **options: Any,
     ) -> None:
         search_options(simulations=simulations, seconds=seconds, **options)
-        self.name, self.network = name, network
-        self.simulations, self.seconds = simulations, seconds
+        if simulations > MAX_SIMULATIONS:
+            raise InputError(f"simulations must be from 0 to {MAX_SIMULATIONS}, not {simulations}")
+        super().__init__(seconds)
+        self.name, self.network, self.simulations = name, network, simulations
         self.start: State = network.spec.game.start()
         self._options, self._threads = options, threads
         self._device = pick_device(device)
         self._lane = make_lane(network, self._device, precise=not (simulations or seconds))
+        # One core is as quick on one leaf as on several.
+        alone = threads == 1 and self._device.type == "cpu"
+        self._leaves_at_once = 1 if alone else 8 * min(threads, 16)
+        self._timed_lane: Lane | None = None
         self._random = random.Random(seed)
-        # The position in the middle of its own turn, and the time left for the second stone.
-        self._turn: tuple[int, float] | None = None
-        self._own_seconds = seconds
-        self._pools: dict[tuple[int, bool], _core.SearchPool] = {}
+        self._pools: dict[bool, _core.SearchPool] = {}
+
+    @property
+    def interleaves(self) -> bool:  # type: ignore[override]
+        """Timed searches are not batched, and keep their tree if games come one at a time."""
+        return not self.timed
 
     def check_game(self, state: State) -> None:
         if state.game != self.start.game:
             raise InputError(f"{self.name} was trained on {self.start.game}, not {state.game}")
 
-    def set_clock(self, seconds: float) -> None:
-        self.seconds = seconds or self._own_seconds
+    def _pool(self, bounds: Limits, extra_seconds: float) -> _core.SearchPool:
+        chosen = options_within(bounds, self._leaves_at_once) | {"extra_seconds": extra_seconds}
+        options = _core.SearchOptions(**chosen | self._options)
+        vary = bounds.simulations != 0  # the raw policy sees a position as it is
+        if vary not in self._pools:
+            encoder = self.network.spec.encoder
+            self._pools[vary] = _core.SearchPool(self.start, encoder, options, vary, self._threads)
+        self._pools[vary].configure(options)
+        return self._pools[vary]
 
-    def _pool(self, simulations: int, timed: bool) -> _core.SearchPool:
-        key = simulations, timed
-        if key not in self._pools:
-            self._pools = {key: self._make_pool(*key)}
-        return self._pools[key]
-
-    def _make_pool(self, simulations: int, timed: bool) -> _core.SearchPool:
-        long = timed or simulations > 256
-        options = {
-            "simulations": MAX_SIMULATIONS if timed else simulations,
-            "considered": 16 if long else min(8, max(2, simulations // 4)),
-            # The values of a longer search deserve more weight against the prior.
-            "c_scale": 0.3 if timed or simulations >= 64 else 0.1,
-            "q_floor": 0.1,
-            "tactics": timed or simulations > 0,
-            "solver_nodes": LEAF_SOLVER_NODES,
-            "root_solver_nodes": 100 * min(simulations, 1000),
-            # Batches of one leaf waste most of the time; short searches are batched over games.
-            "parallel": 8 if long else 1,
-            "cache": 1 << 15 if timed else min(4 * simulations, 1 << 15),
-        }
-        return _core.SearchPool(
-            self.start,
-            self.network.spec.encoder,
-            search_options(**options | self._options),
-            vary_symmetry=simulations > 0 or timed,
-            threads=self._threads,
-        )
+    def _lane_within(self, bounds: Limits) -> Lane:
+        """A search by count always takes the same path, so that it repeats."""
+        if bounds.simulations is not None and bounds.seconds is None:
+            return self._lane
+        self._timed_lane = self._timed_lane or timed_lane(self._lane)
+        return self._timed_lane
 
     def _run(
-        self, states: Sequence[State], simulations: int, seconds: float, skip_forced: bool
+        self,
+        states: Sequence[State],
+        bounds: Limits,
+        *,
+        move_only: bool,
+        keep_tree: bool = False,
+        extra_seconds: float = 0,
+        report: Report | None = None,
     ) -> list[SearchResult]:
         for state in states:
             self.check_game(state)
-        pool = self._pool(0 if seconds else simulations, seconds > 0)
-        if seconds:
-            pool.set_clock(seconds, int(min(seconds, 100) * SOLVER_NODES_A_SECOND))
-        pool.start(states, [self._random.getrandbits(64) for _ in states], skip_forced)
-        drive([(pool, self._lane)], BATCH_NODES[self._device.type])
-        return [SearchResult(**fields) for fields in pool.results()]
+        pool, lane = self._pool(bounds, extra_seconds), self._lane_within(bounds)
+        seeds = [self._random.getrandbits(64) for _ in states]
+        pool.start(states, seeds, move_only, keep_tree, not move_only, bounds.stop)
+        report_at = time.monotonic() + REPORT_SECONDS
+
+        def so_far() -> list[SearchResult]:
+            return [SearchResult(**fields) for fields in pool.results(so_far=True)]
+
+        def after_batch() -> bool:
+            nonlocal report_at
+            if report is not None and time.monotonic() >= report_at:
+                report(so_far()[0])
+                report_at = time.monotonic() + REPORT_SECONDS
+            return bounds.stop.is_set() and pool.has_results
+
+        drive([(pool, lane)], BATCH_NODES[self._device.type], after_batch)
+        return so_far()
+
+    def _bounds(self, simulations: int | None = None, seconds: float | None = None) -> Limits:
+        return Limits(simulations, seconds, stop=self._stop or threading.Event())
 
     @property
     def limits(self) -> Limits:
         return Limits(seconds=self.seconds) if self.seconds else Limits(self.simulations)
 
     def think(self, state: State, limits: Limits, report: Report | None = None) -> SearchResult:
-        if limits.simulations is not None and limits.seconds is None:
-            [result] = self._run([state], limits.simulations, 0, False)
-            return replace(result, pv=[result.move])
-        deadline = time.monotonic() + (limits.seconds or float("inf"))
-        while True:
-            left = deadline - time.monotonic()
-            [result] = self._run([state], 0, max(1e-4, min(left, 0.2)), False)
-            result = replace(result, pv=[result.move])
-            if result.proven or limits.stop.is_set() or left <= 0.2:
-                return result
-            if report is not None:
-                report(result)
+        return self._run([state], limits, move_only=False, keep_tree=True, report=report)[0]
 
     def analyze(
         self, states: Sequence[State], simulations: int | None = None
     ) -> list[SearchResult]:
-        """Searches each state, forced moves too, so that every result has a value."""
+        """Searches each state afresh, forced moves too, so that every result has a value."""
         if simulations is None and self.seconds:
-            return [self._run([state], 0, self.seconds, False)[0] for state in states]
-        return self._run(states, self.simulations if simulations is None else simulations, 0, False)
+            bounds = self._bounds(seconds=self.seconds)
+            return [self._run([state], bounds, move_only=False)[0] for state in states]
+        bounds = self._bounds(self.simulations if simulations is None else simulations)
+        return self._run(states, bounds, move_only=False)
 
     def choose_many(self, states: Sequence[State]) -> list[Move]:
-        if self.seconds:
+        if self.timed:
             return [self.choose(state) for state in states]
-        return [result.move for result in self._run(states, self.simulations, 0, True)]
+        results = self._run(states, self._bounds(self.simulations), move_only=True)
+        return [result.move for result in results]
 
-    def _timed_move(self, state: State, seconds: float) -> Move:
-        """Spends little on a decided game. The cache hands the glance's work to the full search."""
-        deadline = time.monotonic() + seconds
-        [result] = self._run([state], 0, max(GLANCE_SHARE * seconds, 1e-4), True)
-        left = deadline - time.monotonic()
-        # A forced move has a value of NaN, and needs no more thought either.
-        if abs(result.value) < DECIDED_VALUE and left > 0:
-            [result] = self._run([state], 0, left, True)
-        return result.move
+    def _move(self, state: State, allowance: Allowance | None) -> Move:
+        def search(bounds: Limits, extra: float = 0) -> SearchResult:
+            return self._run([state], bounds, move_only=True, keep_tree=True, extra_seconds=extra)[
+                0
+            ]
 
-    def choose(self, state: State) -> Move:
-        if not self.seconds:
-            return self.choose_many([state])[0]
-        began = time.monotonic()
-        if state.stones_left > 1:
-            budget = self.seconds * FIRST_STONE_SHARE
-        elif self._turn is not None and self._turn[0] == state.key:
-            budget = self._turn[1]
-        else:
-            budget = self.seconds
-        move = self._timed_move(state, budget)
-        if state.stones_left > 1:
-            after = state.copy()
-            after.play(move)
-            self._turn = after.key, self.seconds - (time.monotonic() - began)
-        return move
+        if allowance is None:
+            return search(self._bounds(self.simulations)).move
+        bounds, began = self._bounds(seconds=allowance.usual), time.monotonic()
+        # Where there is a solver, its proofs say when a game is decided.
+        if not traits(state).solver:
+            glance = search(replace(bounds, seconds=GLANCE_SHARE * allowance.usual))
+            # A forced move has a value of NaN, and needs no more thought either.
+            if not abs(glance.value) < DECIDED_VALUE:
+                return glance.move
+        left = max(LEAST_SECONDS, allowance.usual - (time.monotonic() - began))
+        return search(replace(bounds, seconds=left), allowance.most - allowance.usual).move

@@ -8,6 +8,7 @@ import reference as ref
 
 import hexzero
 from hexzero.evaluation.openings import make_openings
+from hexzero.limits import Limits
 
 
 class Scripted:
@@ -117,9 +118,9 @@ def searches_for_a_timed_move(state):
     player = hexzero.load_player("pretrained", seconds=5)
     budgets, run = [], player._run
 
-    def briefly(states, simulations, seconds, skip_forced):
-        budgets.append(seconds)
-        return run(states, 64, 0, skip_forced)
+    def briefly(states, bounds, **how):
+        budgets.append(bounds.seconds)
+        return run(states, Limits(64), **how)
 
     player._run = briefly
     assert state.is_legal(player.choose(state))

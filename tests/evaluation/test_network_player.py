@@ -1,0 +1,101 @@
+"""A network as an engine: its limits and its clock."""
+
+import threading
+import time
+
+import pytest
+import reference as ref
+
+import hexzero
+from hexzero.limits import Limits
+from hexzero.players import clock
+
+HEX = hexzero.new_game("hex", size=7)
+
+
+def player(game="hex", **options):
+    return hexzero.load_player("pretrained", game, device="cpu", **options)
+
+
+def test_thinking_reports_until_it_is_stopped():
+    limits, counts = Limits(), []
+
+    def report(result):
+        counts.append(result.simulations)
+        if len(counts) == 2:
+            limits.stop.set()
+
+    result = player().think(hexzero.new_game(), limits, report)
+    assert counts[0] < counts[1] == result.simulations
+    assert result.pv[0] == result.move and not ref.played(hexzero.new_game(), result.pv).is_terminal
+
+
+def test_the_first_limit_ends_a_search():
+    assert player().think(HEX, Limits(40, 1000)).simulations == 40
+    assert player().think(HEX, Limits(10**9, 0.05)).simulations < 10**5
+
+
+def test_a_stopped_player_still_answers_for_every_position():
+    stop, engine, large = threading.Event(), player(simulations=10**6), hexzero.new_game(size=19)
+    stop.set()
+    engine.set_stop(stop)
+    assert HEX.is_legal(engine.choose(HEX))
+    assert [result.simulations < 50 for result in engine.analyze([large] * 20)] == [True] * 20
+
+
+def test_a_timed_player_keeps_the_solver_budget_that_it_was_given():
+    case = min(ref.cases("hexo_forced_wins.jsonl"), key=lambda case: abs(case["turns"] - 4))
+    state = ref.played(hexzero.new_game("hexo"), case["moves"])
+
+    def solved_at_once(**options):
+        engine = player("hexo", seconds=1000, solver_nodes=0, **options)
+        return engine.think(state, Limits(300, 1000)).simulations == 0
+
+    assert solved_at_once() and not solved_at_once(root_solver_nodes=0)
+
+
+def test_a_forced_move_takes_no_time():
+    engine = player()
+    engine.set_time_left(100_000)
+    threatened = HEX.with_stones({f"{column}1": 1 for column in "bcdefg"} | {"a2": 0}, 0)
+    assert engine.choose(threatened) == "a1"
+
+
+class Spender(clock.TimedPlayer):
+    """Takes the most that it may, on a clock of its own."""
+
+    now = 0.0
+
+    def _move(self, state, allowance):
+        self.now += allowance.most
+        return state.legal_moves()[0]
+
+
+@pytest.fixture
+def spender(monkeypatch):
+    made = Spender(0)
+    monkeypatch.setattr(time, "monotonic", lambda: made.now)
+    return made
+
+
+@pytest.mark.parametrize("increment", [0, 0.5])
+@pytest.mark.parametrize("start", [hexzero.new_game(size=19), hexzero.new_game("hexo")])
+def test_a_game_clock_is_used_and_never_overrun(spender, start, increment):
+    spender.set_time_left(60, increment=increment)
+    for turn in range(100):
+        state = start.copy()
+        for _ in range(start.stones_left):
+            state.play(spender.choose(state))
+        assert spender.now < 60 + turn * increment
+    assert spender.now > 0.9 * (60 + 99 * increment)
+
+
+def test_a_last_turn_takes_most_of_its_period_but_no_more_than_a_set_limit(spender):
+    spender.set_time_left(2, turns=1)
+    spender.choose(HEX)
+    assert 1.6 < spender.now < 1.9
+    spender.now = 0
+    spender.set_time_left(2, turns=1)
+    spender.set_clock(0.5)
+    spender.choose(HEX)
+    assert spender.now == 0.5
