@@ -40,6 +40,8 @@ def test_a_finished_game_between_two_people_stays_finished(me, guest):
     for visitor in (me, guest):
         expect(visitor["#status"]).to_have_text("Black wins: White resigned")
         expect(visitor["#undo"]).to_be_disabled()
+    expect(me["#situation"]).to_have_text("You won.")
+    expect(guest["#situation"]).to_have_text("You lost.")
     guest.press("#back")
     guest.sees_stones(1)
     expect(guest["#undo"]).to_be_disabled()

@@ -151,6 +151,7 @@ def table_view(table: Table, token: str, ply: int | None = None, line: str = "")
             "to_move": shown.to_move,
             "next": shown.state.to_move,  # whose stone would follow, after a resignation too
             "over": game.to_move is None,
+            "winner": game.record.winner(),
             "your_turn": live and game.to_move in seats,
             "may_undo": table.may_undo(seats, None if live else branch),
             "thinking": table.thinking,

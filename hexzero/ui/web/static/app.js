@@ -151,7 +151,7 @@ await attempt(async () => {
   const choices = await request("choices");
   const setup = new SetupDialog(choices, start);
   prepareLoading(choices, start);
-  $("new").onclick = () => setup.newGame();
+  $("new").onclick = attempt(() => setup.newGame());
   $("play-on").onclick = onGame(() => setup.playOn(session));
 })();
 await openAddress();

@@ -37,6 +37,8 @@ export function keyedChildren(parent, keys, create) {
   });
 }
 
+export const movesText = (count) => `${count} ${count === 1 ? "move" : "moves"}`;
+
 export function fillSelect(select, entries, preferred) {
   select.replaceChildren(...entries.map(([value, text]) => new Option(text, value)));
   if (entries.some(([value]) => value === preferred)) select.value = preferred;

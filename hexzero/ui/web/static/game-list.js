@@ -1,7 +1,7 @@
 // The games that this browser has had open, so that any can be returned to.
 
 import { request } from "./api.js";
-import { $, element } from "./dom.js";
+import { $, element, movesText } from "./dom.js";
 import { forget, remember, rememberedGames } from "./storage.js";
 
 export function noteGame(view) {
@@ -24,7 +24,7 @@ export async function showGames() {
     const link = element("a", title);
     link.href = `#game=${id}`;
     link.onclick = () => $("games").close();
-    link.append(element("small", `${moves} moves · ${status}`));
+    link.append(element("small", `${movesText(moves)} · ${status}`));
     return link;
   });
   $("game-list").replaceChildren(...links);

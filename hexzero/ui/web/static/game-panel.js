@@ -25,7 +25,7 @@ function playerRow(view, side) {
     view.aims[side],
     goals.length && `${goals.filter(({ owner }) => owner === side).length} of ${points} points`,
     goals[0]?.owner === side && "the whole board",
-    needed?.[side] && `needs ${needed[side]} more`,
+    needed?.[side] && `${needed[side]} to go`,
   ];
   const who = [view.sides[side], holder(view, side)].filter(Boolean).join(" · ");
   row.append(element("span", who), element("small", facts.filter(Boolean).join(" · ")));
@@ -40,11 +40,17 @@ function situation({ view, live, onSideLine }) {
     const where = view.ply ? `Move ${turnOf(view, view.ply - 1)} of ${last}` : "The start";
     return `${watching}${where}. A click starts a side line.`;
   }
-  if (view.over) return `${watching}The game is over.`;
+  if (view.over) {
+    const decided = view.seats.length === 1 && view.winner !== null;
+    if (decided) return view.seats.includes(view.winner) ? "You won." : "You lost.";
+    return `${watching}The game is over.`;
+  }
   if (view.seats.length === 2) {
     return view.loaded ? "Move both sides, or Play on against a bot." : "You move both sides.";
   }
-  return watching || (view.your_turn ? "Your turn." : "");
+  if (view.your_turn) return "Your turn.";
+  if (view.invitation) return "Waiting for a guest to open your link.";
+  return watching || (view.opponent === "link" ? "Waiting for the other player." : "");
 }
 
 function drawButtons(session) {

@@ -2,7 +2,7 @@
 
 import { request } from "./api.js";
 import { refusalsOf } from "./dialogs.js";
-import { $, fillSelect } from "./dom.js";
+import { $, fillSelect, movesText } from "./dom.js";
 import { attempt } from "./notice.js";
 
 function inBase64(file) {
@@ -16,7 +16,7 @@ function inBase64(file) {
 
 function summary({ title, names, moves, status }, index) {
   const players = names.some(Boolean) && names.map((name) => name || "?").join(" – ");
-  return `${index + 1}. ${[players, title, `${moves} moves`, status].filter(Boolean).join(" · ")}`;
+  return `${index + 1}. ${[players, title, movesText(moves), status].filter(Boolean).join(" · ")}`;
 }
 
 // `start` receives the settings of a game to review, and may throw.
@@ -71,7 +71,7 @@ export function prepareLoading(choices, start) {
   for (const [name, { title }] of Object.entries(choices.games)) {
     $("list-game").add(new Option(title, name));
   }
-  $("load").onclick = () => dialog.showModal();
+  $("load").onclick = attempt(() => dialog.showModal());
   dialog.addEventListener("close", () => offer(null));
   $("choose-file").onclick = () => $("file").click();
   $("file").onchange = (event) => {
