@@ -144,17 +144,10 @@ std::pair<Floats, Floats> evaluate(const PackedNetwork& network, const py::array
   require_shape(x, {x.shape(0), network.features()});
   require_shape(neighbors, {x.shape(0), kDegree});
   Floats logits(nodes), values(graphs);
-  const auto* features = static_cast<const std::byte*>(x.data());
-  const int64_t row = network.features() * x.itemsize();
   float *by_node = logits.mutable_data(), *by_graph = values.mutable_data();
   {
     py::gil_scoped_release release;
-    pool_of(threads).for_each(graphs, [&](int g) {
-      const int32_t* links = neighbors.data() + int64_t{first[g]} * kDegree;
-      by_graph[g] = network.evaluate(
-          {features + first[g] * row, compact, links, first[g], first[g + 1] - first[g]},
-          by_node + first[g]);
-    });
+    network.evaluate({x.data(), compact, neighbors.data()}, first, by_node, by_graph, threads);
   }
   return {logits, values};
 }

@@ -44,14 +44,23 @@ PackedNetwork::PackedNetwork(Blocks blocks, std::span<const float> ends, int fea
   require(ends.empty(), "the stem and the heads have too many weights");
 }
 
-float PackedNetwork::evaluate(const GraphInput& graph, float* logits) const {
+void PackedNetwork::evaluate(const NodeArrays& batch, std::span<const int32_t> node_ptr,
+                             float* logits, float* values, int threads) const {
+  pool_of(threads).for_each(static_cast<int>(node_ptr.size()) - 1, [&](int g) {
+    const int first = node_ptr[g];
+    values[g] = evaluate_graph(batch, first, node_ptr[g + 1] - first, logits + first);
+  });
+}
+
+float PackedNetwork::evaluate_graph(const NodeArrays& batch, int first, int nodes,
+                                    float* logits) const {
   const LayerKernels& kernels = blocks_.kernels();
-  const int nodes = graph.nodes, n = blocks_.channels();
-  const Links links =
-      link(graph.neighbors, graph.first, nodes, scratch.sources.reserve(source_count(nodes)));
+  const int n = blocks_.channels();
+  const Links links = link(batch.neighbors + int64_t{first} * (kTaps - 1), first, nodes,
+                           scratch.sources.reserve(source_count(nodes)));
   float* x = scratch.x.reserve(static_cast<size_t>(nodes) * n);
-  const float peak = stem_->multiply(feature_rows(graph), links.sources, nodes, stem_bias_.data(),
-                                     nullptr, true, x);
+  const float peak = stem_->multiply(feature_rows(batch, first, nodes), links.sources, nodes,
+                                     stem_bias_.data(), nullptr, true, x);
   blocks_.forward(links, x, peak, nullptr);
 
   write_logits(links, x, logits);
@@ -74,14 +83,14 @@ void PackedNetwork::write_logits(Links graph, const float* x, float* logits) con
   }
 }
 
-Rows PackedNetwork::feature_rows(const GraphInput& graph) const {
-  const int64_t count = int64_t{graph.nodes} * features_;
-  float* zero_row = scratch.features.reserve((graph.nodes + 1) * static_cast<size_t>(features_));
-  float* rows = std::fill_n(zero_row, features_, 0.f);
-  if (graph.compact) {
-    blocks_.kernels().widen(static_cast<const uint8_t*>(graph.features), count, kByteStep, rows);
+Rows PackedNetwork::feature_rows(const NodeArrays& batch, int first, int nodes) const {
+  const int64_t at = int64_t{first} * features_, count = int64_t{nodes} * features_;
+  float* rows = std::fill_n(scratch.features.reserve(features_ + count), features_, 0.f);
+  if (batch.compact) {
+    const auto* bytes = static_cast<const uint8_t*>(batch.features);
+    blocks_.kernels().widen(bytes + at, count, kByteStep, rows);
   } else {
-    std::copy_n(static_cast<const float*>(graph.features), count, rows);
+    std::copy_n(static_cast<const float*>(batch.features) + at, count, rows);
   }
   return {reinterpret_cast<const Word*>(rows), 1};
 }

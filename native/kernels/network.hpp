@@ -5,12 +5,10 @@
 
 namespace hexzero {
 
-struct GraphInput {
+struct NodeArrays {
   const void* features;      // [nodes, features]
   bool compact;              // bytes in steps of 1/128, or else floats
   const int32_t* neighbors;  // [nodes, 6], -1 for none
-  int first;                 // the number that `neighbors` gives this graph's first node
-  int nodes;
 };
 
 // A copy of the weights, which any number of threads may use at once.
@@ -25,11 +23,13 @@ class PackedNetwork {
   int features() const { return features_; }
   int bits() const { return blocks_.bits(); }
 
-  // Writes a logit for each node, and returns the mover's value, from -1 to 1.
-  float evaluate(const GraphInput& graph, float* logits) const;
+  // Writes a logit for each node, and for each graph the mover's value, from -1 to 1.
+  void evaluate(const NodeArrays& batch, std::span<const int32_t> node_ptr, float* logits,
+                float* values, int threads) const;
 
  private:
-  Rows feature_rows(const GraphInput& graph) const;
+  float evaluate_graph(const NodeArrays& batch, int first, int nodes, float* logits) const;
+  Rows feature_rows(const NodeArrays& batch, int first, int nodes) const;
   void write_logits(Links graph, const float* x, float* logits) const;
 
   Blocks blocks_;

@@ -1,0 +1,137 @@
+// All that the core does on several threads, for ThreadSanitizer to watch. Each piece of work must
+// also give the same bits on three threads as on one.
+#include <cstdio>
+#include <future>
+#include <numeric>
+
+#include "graph/encoders.hpp"
+#include "kernels/block_pass.hpp"
+#include "kernels/convolution.hpp"
+#include "kernels/network.hpp"
+#include "selfplay/replay.hpp"
+#include "selfplay/selfplay_pool.hpp"
+
+namespace hexzero {
+namespace {
+
+using Numbers = std::vector<float>;
+
+constexpr int kChannels = 16, kMostNodes = 20'000, kMostFeatures = 64;
+const std::vector<bool> kPooled{true};
+
+Numbers noise(size_t count) {
+  Numbers out(count);
+  for (size_t i = 0; i < count; ++i) out[i] = static_cast<float>(mix(count, i) % 201) / 1000 - 0.1f;
+  return out;
+}
+
+Blocks some_blocks(int bits, bool trainable) {
+  return {noise(Blocks::weight_count(kChannels, kPooled)), kChannels, kPooled, bits, trainable};
+}
+
+struct Batch {
+  std::vector<std::byte> x = std::vector<std::byte>(kMostNodes * kMostFeatures);
+  std::vector<int32_t> neighbors = std::vector<int32_t>(kMostNodes * kDegree);
+  std::vector<int32_t> node_graph = std::vector<int32_t>(kMostNodes), node_ptr = node_graph;
+
+  BatchArrays arrays() { return {x, neighbors, node_graph, node_ptr}; }
+};
+
+// Evaluates the pool's leaves until it has none, and adds their values to `trace`.
+template <Game G>
+void serve(LeafPool<G>& pool, int features, int threads, Numbers& trace) {
+  const Numbers ends = noise((features + 4 * kChannels + 6) * kChannels + 1);
+  const PackedNetwork network(some_blocks(8, false), ends, features, {});
+  Batch batch;
+  while (true) {
+    const auto [graphs, nodes] = pool.collect(kMostNodes);
+    if (graphs == 0) return;
+    pool.write(batch.arrays());
+    Numbers logits(nodes), values(graphs);
+    network.evaluate({batch.x.data(), true, batch.neighbors.data()},
+                     std::span(batch.node_ptr).first(graphs + 1), logits.data(), values.data(),
+                     threads);
+    pool.submit(logits, values);
+    trace.insert(trace.end(), values.begin(), values.end());
+  }
+}
+
+template <Game G>
+void learn(Replay<G>& replay, const char* target, int threads, Numbers& trace) {
+  constexpr int kGraphs = 8;
+  Batch batch;
+  const int nodes = replay.draw(kGraphs, 0);
+  const auto legal = std::make_unique<bool[]>(nodes);
+  Numbers policy(nodes), value(kGraphs), extra(nodes);
+  replay.write(batch.arrays(), {{legal.get(), policy.size()}, policy, value});
+  replay.write_target(target, extra);
+
+  const Numbers x = noise(nodes * kChannels), weight = noise(kTaps * kChannels * kChannels);
+  Numbers out = x, grad = x, layer_out = x, layer_grad = weight;
+  const BlockPass pass(some_blocks(16, true), x.data(), batch.neighbors.data(), nodes,
+                       std::span(batch.node_ptr).first(kGraphs + 1), out.data(), threads);
+  Numbers weight_grads(pass.blocks().weight_count());  // their last bits depend on the threads
+  pass.backward(x.data(), grad.data(), weight_grads.data(), threads);
+  Convolution(weight.data(), kChannels, false, true)
+      .run(x.data(), batch.neighbors.data(), nodes, nullptr, nullptr, true, layer_out.data(),
+           threads);
+  weight_gradient(x.data(), x.data(), batch.neighbors.data(), nodes, kChannels, layer_grad.data(),
+                  threads);
+  for (const Numbers& part : {policy, value, out, grad, layer_out, layer_grad}) {
+    trace.insert(trace.end(), part.begin(), part.end());
+  }
+}
+
+template <Game G>
+Numbers whole_cycle(const G& start, int threads) {
+  const Encoder<G> encoder = tactical_encoder(start);
+  const int features = encoder.format.features;
+  SearchSettings settings{.noise = 1, .tactics = true, .solver_nodes = 20, .cache = 64};
+  Numbers trace;
+
+  SelfPlayPool<G> games({start}, encoder, settings, {.simulations = 4}, {.games = 4}, 0, threads);
+  games.set_game_limit(4);
+  serve(games, features, threads, trace);
+  Replay<G> replay(start, encoder, threads);
+  replay.add(games.take_finished(), false);
+  learn(replay, encoder.targets.front().name, threads, trace);
+
+  // A search that is alone spreads its own leaves over the threads.
+  SearchPool<G> search(encoder, true, threads);
+  settings.parallel = 6;
+  settings.transpositions = true;
+  search.settings = settings;
+  search.limits.simulations = 64;
+  const uint64_t seed = 0;
+  search.start({&start, 1}, {&seed, 1}, {});
+  serve(search, features, threads, trace);
+  trace.push_back(static_cast<float>(search.results(false)[0].second.value));
+
+  // This one ends only if the helpers hear of the interruption. When they do is up to the clock.
+  search.limits.simulations = Limits::kEndless;
+  search.start({&start, 1}, {&seed, 1}, {});
+  const Interrupt interrupt([] { return true; });
+  Numbers untimely;
+  serve(search, features, threads, untimely);
+  return trace;
+}
+
+template <Game G>
+bool check(const G& start) {
+  // Python's threads may call the core at the same time, each with objects of its own.
+  auto several = std::async(std::launch::async, whole_cycle<G>, start, 3);
+  const Numbers one = whole_cycle(start, 1);
+  const bool same = one == several.get();
+  std::printf("%s: %zu numbers, %s on three threads\n", start.name().data(), one.size(),
+              same ? "the same" : "NOT THE SAME");
+  return same;
+}
+
+}  // namespace
+}  // namespace hexzero
+
+int main() {
+  using namespace hexzero;
+  const bool hex = check(Hex({6, 0, 0})), hexo = check(Hexo({6, 8, 16}));
+  return !(hex && hexo);
+}
