@@ -26,7 +26,7 @@ def _fewest_bits(network: Network, precise: bool) -> int:
 
 def pack_network(network: Network, precise: bool = False) -> _core.PackedNetwork | None:
     """A native copy for search, or None if the core cannot run this network."""
-    if not network.standard or not _is_as_built(network):
+    if not network.standard or not is_as_built(network):
         return None
     stem = network.stem
     if not cpu_ops.suits(stem.weight.T):
@@ -42,7 +42,7 @@ def pack_network(network: Network, precise: bool = False) -> _core.PackedNetwork
     )
 
 
-def _is_as_built(network: Network) -> bool:
+def is_as_built(network: Network) -> bool:
     """False if a program has subclassed it, hooked it or changed a layer's kind."""
     ends = [network, network.stem, network.policy, *network.value.modules()]
     kinds = [Network, nn.Linear, nn.Linear, nn.Sequential, nn.Linear, nn.ReLU, nn.Linear]

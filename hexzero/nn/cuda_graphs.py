@@ -41,7 +41,6 @@ class Tenant:
         self.network = network
         self.weights = [*network.parameters(), *network.buffers()]
         self.architecture = (
-            repr(network),
             network.spec.model.model_dump_json(),
             network.spec.game.name,
             network.spec.encoder,

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from hexzero.nn import cuda_graphs
 from hexzero.nn.batch import Buffers, GraphBatch
-from hexzero.nn.cpu_lane import Outputs, Pool
+from hexzero.nn.cpu_lane import Outputs, Pool, is_as_built
 from hexzero.nn.network import Network
 
 
@@ -38,8 +38,8 @@ def pad(buffers: Buffers, graphs: int, nodes: int, shape: tuple[int, int]) -> No
 class DeviceLane:
     """Copies from pinned memory and replays a CUDA graph, while the host goes on searching.
 
-    Other devices take the same steps without the graph. So do PyG's layers and users' networks,
-    whose shapes may depend on the data, and they see no padding.
+    Other devices take the same steps without the graph. So do PyG's layers and users' networks
+    and hooks, which may depend on the data, and they see no padding.
     """
 
     MAX_SHAPES = cuda_graphs.MAX_GRAPHS
@@ -49,7 +49,7 @@ class DeviceLane:
         if self._cuda and device.index is None:  # the current GPU may change
             device = torch.device("cuda", torch.cuda.current_device())
         self.network, self.device = network, device
-        self._padded = network.standard
+        self._padded = network.standard and is_as_built(network)
         self._owner = cuda_graphs.owner_of(device) if self._padded else None
         self._tenant = cuda_graphs.Tenant(network)
         self._buffers = network.spec.buffers(pinned=self._cuda)

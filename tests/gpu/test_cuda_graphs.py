@@ -11,7 +11,7 @@ from cuda_stand_in import Cuda, Misuse
 from gpu_examples import direct_outputs, lane_outputs, network_for, some_states, start_lane
 
 import hexzero
-from hexzero.nn import cuda_graphs, fast_paths, inference
+from hexzero.nn import cuda_graphs, fast_paths, inference, ops
 from hexzero.nn.checkpoint import load_weights, weights_of
 from hexzero.nn.device import CPU
 from hexzero.nn.device_lane import padded_shape
@@ -114,17 +114,19 @@ def test_other_codes_graphs_do_no_harm(cuda):
     assert cuda.replays == 2 and gc.isenabled()
 
 
-def test_a_failed_capture_is_reported_and_search_goes_on(cuda, caplog):
-    network = network_for(**SMALL)
-    network.policy.register_forward_hook(lambda _, inputs, out: out + 0 * out.sum().item())
-    lane = make_lane(network, CPU)
+def test_a_failed_capture_is_reported_and_search_goes_on(cuda, caplog, monkeypatch):
+    monkeypatch.setattr(
+        ops, "pool", lambda x, batch: ops.scatter_pool(x, batch) + 0 * x.sum().item()
+    )
+    lane = make_lane(network_for(**SMALL), CPU)
     assert_serves(lane, some_states())
     assert_serves(lane, some_states() * 4)
     assert len(caplog.messages) == 1 and "without cuda_graphs" in caplog.text and not cuda.replays
 
 
-def test_a_pyg_network_is_neither_captured_nor_padded(cuda):
-    network, sizes = network_for(conv="RGCNConv", **SMALL), []
+@pytest.mark.parametrize("conv", ["direction", "RGCNConv"])
+def test_a_hooked_network_is_neither_captured_nor_padded(cuda, conv):
+    network, sizes = network_for(conv=conv, **SMALL), []
     network.register_forward_pre_hook(lambda _, inputs: sizes.append(inputs[0].graphs))
     assert_serves(make_lane(network, CPU), some_states())
     assert not cuda.captures and set(sizes) == {len(some_states())}

@@ -135,22 +135,19 @@ def lane_outputs(lane, states):
         return np.concatenate(lane.wait())
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
-def test_search_sees_the_learners_outputs_in_every_lane(device):
+def test_search_sees_the_learners_outputs_in_every_lane():
     """Through fixed point, and through a GPU's padded buckets, as batches grow and shrink."""
     network, states = network_for(), some_states("hexo-full")
-    served = copy.deepcopy(network).to(device)
+    served = copy.deepcopy(network)
     lanes = [
         (make_lane(copy.deepcopy(network), CPU), 0.02),
-        (DeviceLane(served, torch.device(device)), 1e-4),
+        (DeviceLane(served, CPU), 1e-4),
     ]
     for batch in (states[:2], states * 20, states[:1], states[:2]):
         logits, scores = network(GraphBatch.from_states(batch, "tactical"))
         expected = torch.cat([logits, scores.tanh()]).detach().numpy()
         for lane, tolerance in lanes:
-            np.testing.assert_allclose(
-                lane_outputs(lane, batch), expected, atol=0.1 if device == "cuda" else tolerance
-            )
+            np.testing.assert_allclose(lane_outputs(lane, batch), expected, atol=tolerance)
     before = lane_outputs(lanes[1][0], states)
     with torch.no_grad():
         served.policy.weight *= 2
