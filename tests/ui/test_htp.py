@@ -2,14 +2,18 @@
 
 import io
 import json
+import queue
 import re
 import shlex
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 
 import hexzero
+from hexzero.ui.htp_clock import Clocks
 from hexzero.ui.htp_engine import HtpEngine
 
 COMMAND = [sys.executable, "-P", "-m", "hexzero", "htp"]
@@ -110,6 +114,7 @@ def test_analysis_is_in_the_forms_that_hexgui_draws(gui):
     forms = {
         "pspairs": rf"{cell} \S+( {cell} \S+)*",
         "gfx": rf"INFLUENCE( {cell} (0\.\d+|1\.0+))+ TEXT .+",
+        "var": rf"({cell}( {cell})*)?",
         "string": r"value [+-]\d\.\d\d.*",
         "param": r"(\[(bool|string)\] \w+ \S+\n?)+",
     }
@@ -119,17 +124,115 @@ def test_analysis_is_in_the_forms_that_hexgui_draws(gui):
         assert re.fullmatch(forms[kind], gui(command.replace("%m", "w")))
     assert gui.raw("param_dfpn use_guifx 1")[0] == gui.raw("dfpn-solve-state black")[0] == "?"
     assert re.fullmatch(
-        r"gogui-gfx: kata info move .* order 0.*\n\n= \n\n", gui.raw("gogui-gfx-analyze black")
+        r"gogui-gfx: kata info move .* order 0.*\n\n= value .*\n\n",
+        gui.raw("gogui-gfx-analyze black"),
     )
 
 
+def test_undo_takes_back_a_pass_and_not_a_stone(gui):
+    gui("play b b2; play w pass; play b pass; undo; undo")
+    assert gui.empty() == ALL - {"b2"}
+    gui("param_game swap_pieces_means_sides 1; play w swap-pieces; undo")
+    assert gui.empty() == ALL - {"b2"}
+    gui("undo")
+    assert gui.empty() == ALL
+
+
+def test_loadsgf(gui, tmp_path):
+    (path := tmp_path / "game #1.sgf").write_text("(;SZ[3]RE[B+T];B[a2];W[];B[b2];W[c1])")
+    board = set(hexzero.new_game("hex", size=3).legal_moves())
+    for number, stones in enumerate(["", "", "a2", "a2", "a2 b2", "a2 b2 c1", "a2 b2 c1"]):
+        gui(f'loadsgf "{path}" {number} # before that move')
+        assert gui.empty() == board - set(stones.split())
+    gui(f'loadsgf "{path}"; undo')
+    assert gui.empty() == board - {"a2", "b2"}
+    (tmp_path / "other.htttx").write_text("version[1];")
+    for name, cause in (("other.htttx", "not of hex"), ("missing.sgf", "cannot read")):
+        assert re.match(rf"\? .*{cause}", gui.raw(f"loadsgf {tmp_path / name}"))
+    assert gui("genmove w") in board - {"a2", "b2"}
+
+
+def test_clocks_go_from_main_time_into_periods():
+    clocks = Clocks(main=100, period=10, moves=2)
+    clocks.restart()
+    seen = []
+    for spent in (96, 6, 3, 1, 1):
+        seen.append(clocks.for_player(0, 1))
+        clocks.spend(0, spent)
+    assert seen == [(105, 0, 5), (14, 2, 0), (8, 1, 0), (10, 2, 0), (9, 1, 0)]
+    clocks.tell(1, 0, 0)
+    assert clocks.for_player(1, 1) == (10, 2, 0) and clocks.for_player(1, 2) == (10, 1, 0)
+    assert Clocks().for_player(0, 1) == (None, 0, 0)
+
+
 def test_time_limits_reach_the_search(gui):
-    gui("param_search max_time 0.03; genmove b")
+    gui("boardsize 11; param_search max_time 0.03; genmove b")
     assert gui.player.seconds == 0.03
-    gui("time_left w 0.08; genmove w")
-    assert 0 < gui.player.seconds <= 0.01
-    gui("param_search max_time 0; time_settings 0 0.2 10; genmove b")
-    assert gui.player.seconds == pytest.approx(0.018)
+    began = time.monotonic()
+    gui("param_search max_time 0; time_settings 0 0.5 1; time_left w 0 0; genmove w")
+    assert time.monotonic() - began > 0.3  # a loaded machine only makes it longer
+    assert gui("time_settings 600; time_left b 0.1; genmove b; time_left b") == "0"
+
+
+class Conversation:
+    """An engine whose input stays open, as a GUI's does."""
+
+    def __init__(self, player):
+        self.lines, self.written = queue.Queue(), queue.Queue()
+        self.write, self.flush = self.written.put, lambda: None
+        engine = HtpEngine(hexzero.load_player(player), hexzero.new_game("hex"), self)
+        threading.Thread(
+            target=engine.serve, args=[iter(self.lines.get, None)], daemon=True
+        ).start()
+
+    def __call__(self, line=None):
+        """Sends any line, and gives what is written next."""
+        if line is not None:
+            self.lines.put(line)
+        return self.written.get(timeout=120)
+
+    def until(self, pattern, line):
+        text = self(line)
+        while not re.search(pattern, text):
+            text += self()
+        return text
+
+
+@pytest.fixture(params=["pretrained", "uct:1000"])
+def live(request):
+    conversation = Conversation(request.param)
+    yield conversation
+    conversation.lines.put("# interrupt")
+    conversation.lines.put(None)
+
+
+def test_an_interrupt_ends_one_search_with_one_reply(live):
+    live("param_search max_time 9999")
+    for command, reply in (("genmove b", r"= [a-k]\d+"), ("hz-value w", "= value .*")):
+        live.lines.put(command)
+        assert re.fullmatch(reply + "\n\n", live("# interrupt\n"))
+    live.lines.put("# interrupt")
+    assert live("name") == "= hexzero\n\n"
+
+
+def test_hexguis_live_analysis_runs_until_it_is_stopped(live):
+    live("param_search max_analysis_time 0")
+    live.until(r"(gogui-gfx: kata info move .*\n\n){3}", "gogui-gfx-analyze black")
+    rest = live.until("= ", "# interrupt")
+    assert re.fullmatch(r"(gogui-gfx: .*\n\n)+= value .* line [a-k]\d.*\n\n", rest)
+    live("param_search max_analysis_time 0.2")
+    live.until("= value", "gogui-gfx-analyze black")
+
+
+def test_lz_analyze_streams_until_the_next_line(live):
+    info = r"info move (\w+) visits \d+ winrate \d{1,5} prior \d{1,5} order 0 pv \1\b.*\n"
+    assert live("5 lz-analyze b interval 1") == "=5\n"
+    assert re.fullmatch(info, live()) and re.fullmatch(info, live())
+    assert re.fullmatch(r"(info .*\n)+\n= hexzero\n\n", live.until("hexzero", "name"))
+    assert live("kata-analyze 1 maxmoves 1") == "=\n"
+    assert re.fullmatch(r"info move \w+ visits \d+ winrate [01]\.\d+ ((?!info).)*\n", live())
+    assert live.until("\n\n", "").endswith("\n\n")
+    assert live("lz-analyze b avoid c3")[0] == "?"
 
 
 def test_the_other_games():
