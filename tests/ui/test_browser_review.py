@@ -1,6 +1,7 @@
 """Bringing and studying games in a real headless browser, on a desktop and on a phone."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -107,3 +108,24 @@ def test_side_lines_keep_the_main_line(me):
     me.press("#last")
     me.place("e1")
     expect(me["#moves button"]).to_have_text([*main, "4. e1"])
+
+
+def test_the_graph_goes_to_a_move_and_the_best_line_is_on_the_board(me):
+    me.sit(["d4", "c5", "e4", "d3"], size=7)
+    me["#analyze"].check()
+    expect(me["#graph .curve"]).to_have_attribute("points", re.compile(r"^(\S+ ){4}\S+$"))
+    width = me["#graph"].bounding_box()["width"]
+    me.press("#graph", position={"x": width / 2, "y": 20})
+    me.sees_stones(2)
+    expect(me["#value"]).to_contain_text("Black")
+    expect(me["#pv button"].nth(1)).to_be_visible()
+    first, second = me["#pv button"].all_text_contents()[:2]
+    for mark, cell in ((".candidate.best", first), (".pv.side1", second)):
+        box, (x, y) = me[mark].first.bounding_box(), me.centre(cell)
+        assert box["x"] < x < box["x"] + box["width"] and box["y"] < y < box["y"] + box["height"]
+    expect(me[".order"].first).to_have_text("2")
+    me.press("#pv button >> nth=1")
+    me.sees_stones(4)
+    for cell in (first, second):
+        expect(me[f".empty[data-cell={cell}]"]).to_have_count(0)
+    assert me.held()["moves"] == ["d4", "c5", "e4", "d3"]
