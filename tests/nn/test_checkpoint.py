@@ -100,7 +100,7 @@ def test_a_run_falls_back_to_its_last_good_checkpoint(run_dir, tmp_path, caplog)
 def test_the_shipped_players_beat_the_heuristic_bot(game):
     player = hexzero.load_player("pretrained", game=game, simulations=8)
     match = hexzero.play_match(player, hexzero.load_player("heuristic"), hexzero.new_game(game), 12)
-    assert match.interval[0] > 0.5
+    assert match.score >= 0.9
 
 
 def test_the_shipped_hex_policy_knows_solved_positions():
