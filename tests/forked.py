@@ -9,9 +9,7 @@ import time
 from contextlib import contextmanager
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(
-    ["hexzero.cli.main", "hexzero.cli.train", "hexzero.cli.progress", "torch._dynamo"]
-)
+_CONTEXT.set_forkserver_preload(["hexzero.cli.main", "hexzero.cli.train", "hexzero.cli.progress"])
 
 
 def _train(overrides, prepare):
@@ -57,6 +55,12 @@ def write_to(connection):
 
 def ignore_hangups():
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+
+def forbid_slow_imports():
+    for name in ("torch._dynamo", "sympy", "matplotlib", "torch_geometric"):
+        assert name not in sys.modules
+        sys.modules[name] = None
 
 
 def die_inside_write(run, folder, skip):

@@ -18,7 +18,9 @@ __all__ = ["Block", "DirectionConv", "MirroredConv", "Network", "NetworkSpec"]
 
 def _matrices(count: int, channels: int, gain: float) -> nn.Parameter:
     scale = gain * (2 / ((1 + DEGREE) * channels)) ** 0.5
-    return nn.Parameter(scale * torch.randn(count, channels, channels))
+    weight = torch.empty(count, channels, channels)
+    # Filling a meta tensor would import torch's compiler, which takes longer than torch itself.
+    return nn.Parameter(weight if weight.is_meta else weight.normal_().mul_(scale))
 
 
 class DirectionConv(nn.Module):
@@ -86,8 +88,10 @@ class Network(nn.Module):
         self.standard = model.conv == "direction" and not (model.network or model.features)
         self.fixed_point = True  # whether a search on the CPU may round to integers
         self.features = nn.ModuleDict(
-            (name, build_part(part, nn.Module, f"model.features.{name}", spec.batch))
-            for name, part in model.features.items()
+            {
+                name: build_part(part, nn.Module, f"model.features.{name}", spec.batch)
+                for name, part in model.features.items()
+            }
         )
         self.inputs = self._with_feature_names(spec.batch)
         self.body: nn.Module | None = None
@@ -99,8 +103,10 @@ class Network(nn.Module):
         if model.heads and channels is None:
             raise InputError("model.heads need the network to have `channels`, and to give `nodes`")
         self.heads = nn.ModuleDict(
-            (name, build_part(part, nn.Module, f"model.heads.{name}", self.inputs, channels))
-            for name, part in model.heads.items()
+            {
+                name: build_part(part, nn.Module, f"model.heads.{name}", self.inputs, channels)
+                for name, part in model.heads.items()
+            }
         )
 
     def _with_feature_names(self, batch: BatchSpec) -> BatchSpec:

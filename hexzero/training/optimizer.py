@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from hexzero.config import LearnerConfig
 from hexzero.errors import InputError
@@ -42,6 +43,52 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     return x
 
 
+class _AdamW:
+    """Runs torch's fused kernel. A torch.optim.Optimizer takes seconds to import a compiler."""
+
+    def __init__(self, parameters: list[Tensor], config: LearnerConfig) -> None:
+        decays = {True: config.weight_decay, False: 0.0}
+        self.param_groups: list[dict[str, Any]] = [
+            {
+                "params": [p for p in parameters if (p.ndim > 1) == is_matrix],
+                "lr": config.learning_rate,
+                "weight_decay": decay,
+            }
+            for is_matrix, decay in decays.items()
+        ]
+        self.state: dict[Tensor, dict[str, Tensor]] = {}
+
+    def state_of(self, parameter: Tensor) -> dict[str, Tensor]:
+        if parameter not in self.state:
+            self.state[parameter] = {
+                "step": torch.zeros((), device=parameter.device),
+                "exp_avg": torch.zeros_like(parameter),
+                "exp_avg_sq": torch.zeros_like(parameter),
+            }
+        return self.state[parameter]
+
+    def step(self) -> None:
+        for group in self.param_groups:
+            parameters = [p for p in group["params"] if p.grad is not None]
+            states = [self.state_of(p) for p in parameters]
+            adamw(
+                parameters,
+                [p.grad for p in parameters],
+                [state["exp_avg"] for state in states],
+                [state["exp_avg_sq"] for state in states],
+                [],
+                [state["step"] for state in states],
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.99,
+                lr=group["lr"],
+                weight_decay=group["weight_decay"],
+                eps=1e-8,
+                maximize=False,
+            )
+
+
 class Optimizer:
     """Not torch.optim.Muon, which takes a matrix at a time in bf16, and so is slow on CPUs."""
 
@@ -50,6 +97,7 @@ class Optimizer:
         rest = {name: p for name, p in network.named_parameters() if p.requires_grad}
         self._names: dict[Tensor, str] = {p: name for name, p in rest.items()}
         self._matrices: list[Tensor] = []
+        self._torch: torch.optim.Optimizer | _AdamW
         if config.optimizer:
             self._torch = build_part(
                 config.optimizer,
@@ -65,16 +113,7 @@ class Optimizer:
             self._matrices = [w for w in weights if w.shape == weights[0].shape]
             for matrix in self._matrices:
                 del rest[self._names[matrix]]
-            groups = [
-                {
-                    "params": [p for p in rest.values() if p.ndim > 1],
-                    "weight_decay": config.weight_decay,
-                },
-                {"params": [p for p in rest.values() if p.ndim <= 1], "weight_decay": 0.0},
-            ]
-            self._torch = torch.optim.AdamW(
-                groups, config.learning_rate, betas=(0.9, 0.99), fused=True
-            )
+            self._torch = _AdamW(list(rest.values()), config)
         self._peaks = [group["lr"] / config.learning_rate for group in self._torch.param_groups]
         self._momentum = torch.zeros_like(torch.stack(self._matrices)) if self._matrices else None
 
@@ -99,7 +138,7 @@ class Optimizer:
         return [p for group in self._torch.param_groups for p in group["params"]]
 
     def _momenta(self) -> dict[str, Tensor]:
-        stack = [] if self._momentum is None else self._momentum
+        stack = () if self._momentum is None else self._momentum.unbind()
         return {f"{self._names[w]}/muon": m for w, m in zip(self._matrices, stack, strict=True)}
 
     def arrays(self) -> Arrays:
@@ -138,7 +177,10 @@ class Optimizer:
         for name, array in arrays.items():
             owner, _, key = name.partition("/")
             value = array.item() if key.endswith("#") else torch.tensor(array)
-            if not self._config.optimizer:  # the fused kernel does not check shapes
-                value = value.view(() if key == "step" else parameters[index[owner]].shape)
             state[index[owner]][key.removesuffix("#")] = value
-        self._torch.load_state_dict({**self._torch.state_dict(), "state": dict(state)})
+        if isinstance(self._torch, _AdamW):
+            for number, saved in state.items():
+                for key, own in self._torch.state_of(parameters[number]).items():
+                    own.copy_(saved[key].view_as(own))
+        else:
+            self._torch.load_state_dict({**self._torch.state_dict(), "state": dict(state)})

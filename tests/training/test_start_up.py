@@ -1,0 +1,29 @@
+import copy
+
+import forked
+import torch
+
+from hexzero.cli.train import compose
+from hexzero.nn.network import Network, NetworkSpec
+from hexzero.training.optimizer import Optimizer
+
+
+def test_a_short_run_imports_nothing_slow_that_it_does_not_need(tiny, run_dir, tmp_path):
+    start = *tiny, f"init_from={run_dir}", "max_steps=2", f"run_dir={tmp_path}"
+    with forked.training(*start, prepare=forked.forbid_slow_imports) as process:
+        assert forked.status_of(process) == 0
+
+
+def test_the_built_in_adamw_matches_torchs(tiny):
+    config = compose([*tiny, "learner.weight_decay=0.5"])
+    network = Network(NetworkSpec(game=config.game, encoder=config.encoder, model=config.model))
+    twin, ours = copy.deepcopy(network.value), Optimizer(network, config.learner)
+    matrices, biases = ([p for p in twin.parameters() if p.ndim == n] for n in (2, 1))
+    groups = [{"params": matrices, "weight_decay": 0.5}, {"params": biases, "weight_decay": 0}]
+    theirs = torch.optim.AdamW(groups, 0.1, betas=(0.9, 0.99))
+    for _ in range(4):
+        for own, other in zip(network.value.parameters(), twin.parameters(), strict=True):
+            own.grad = other.grad = torch.randn_like(own)
+        ours.step(0.1)
+        theirs.step()
+    torch.testing.assert_close(network.value.state_dict(), twin.state_dict())
