@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from hexzero.environment import env
     from hexzero.nn.checkpoint import Checkpoint, load_checkpoint
     from hexzero.training.callbacks import Callback
+    from hexzero.training.comparison import compare
     from hexzero.training.dataset import ReplayDataset
 
 # Names whose modules are slow to import, or need an extra.
@@ -40,6 +41,7 @@ _LAZY = {
     "Checkpoint": "nn.checkpoint",
     "ReplayDataset": "training.dataset",
     "env": "environment",
+    "compare": "training.comparison",
     "load_checkpoint": "nn.checkpoint",
     "train": "cli.train",
 }
@@ -79,6 +81,7 @@ __all__ = [
     "SearchResult",
     "Solution",
     "State",
+    "compare",
     "env",
     "load_checkpoint",
     "load_player",

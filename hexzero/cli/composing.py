@@ -60,6 +60,11 @@ def own_hydra() -> Iterator[None]:
         GlobalHydra.instance().hydra = callers
 
 
+def typed(overrides: Any) -> list[str]:
+    """A list of them from Hydra's own config, which would fill in any ${...} when indexed."""
+    return [str(text) for text in OmegaConf.to_container(overrides, resolve=False) or []]
+
+
 def plain(config: DictConfig, resolve: bool = True) -> dict[str, Any]:
     values = OmegaConf.to_container(config, resolve=resolve)
     assert isinstance(values, dict)

@@ -7,14 +7,21 @@ import signal
 import sys
 
 import hexzero
-from hexzero.cli import analyze, bench, doctor, evaluate, export, interactive, rate, solve
-from hexzero.cli.options import import_user_module, reported_errors
+from hexzero.cli import analyze, bench, compare, doctor, evaluate, export, interactive, rate, solve
+from hexzero.cli.options import help_text, import_user_module, reported_errors
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="hexzero", description="Train and play graph networks for Hex, Quadrant Hex and HeXO."
+    about = help_text(
+        "Train and play graph networks for Hex, Quadrant Hex and HeXO.",
+        [
+            "hexzero serve",
+            "hexzero train game.size=5 max_minutes=2 run_dir=runs/first",
+            "hexzero eval runs/first --games 20",
+        ],
+        "Each command has a --help of its own.",
     )
+    parser = argparse.ArgumentParser(prog="hexzero", **about)
     parser.add_argument("--version", action="version", version=hexzero.__version__)
     parser.add_argument(
         "--import",
@@ -34,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     train.add_argument("overrides", nargs=argparse.REMAINDER)
     train.set_defaults(run=_train)
-    for module in (evaluate, rate, bench, doctor, analyze, solve, interactive, export):
+    for module in (evaluate, rate, compare, bench, doctor, analyze, solve, interactive, export):
         module.add_commands(commands)
     return parser
 

@@ -2,6 +2,9 @@
 
 import copy
 import itertools
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +15,7 @@ from hydra.core.override_parser.types import IntervalSweep, Override
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
-from hexzero.cli.composing import hydra_errors, settings_of
+from hexzero.cli.composing import hydra_errors, settings_of, typed
 from hexzero.cli.options import reported_errors
 from hexzero.cli.overrides import as_named
 from hexzero.config import TrainConfig, parse
@@ -55,7 +58,7 @@ def _choices(override: Override) -> list[str]:
     """An interval stands for its two ends."""
     key, value = override.get_key_element(), override.value()
     if isinstance(value, IntervalSweep):
-        ends = (value.start, value.end)
+        ends = (end for end in (value.start, value.end) if end is not None)
         return [f"{key}={int(end) if float(end).is_integer() else end}" for end in ends]
     if override.is_sweep_override():
         return [f"{key}={choice}" for choice in override.sweep_string_iterator()]
@@ -66,7 +69,7 @@ def _jobs(settings: DictConfig, grid: bool) -> list[list[str]]:
     """A grid's jobs, in Hydra's order. For any other sweeper, each value once."""
     texts = [f"{key}={value}" for key, value in (settings.sweeper.get("params") or {}).items()]
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-    overrides = parser.parse_overrides([*texts, *settings.overrides.task])
+    overrides = parser.parse_overrides([*texts, *typed(settings.overrides.task)])
     axes = list({override.get_key_element(): _choices(override) for override in overrides}.values())
     if grid:
         return [list(job) for job in itertools.product(*axes)]
@@ -87,7 +90,7 @@ def _settings(sweep: DictConfig, number: int, overrides: list[str]) -> TrainConf
     holder.set_config(job)
     try:
         return settings_of(
-            task, [*overrides, *job.hydra.overrides.hydra], job.hydra.job.config_name
+            task, overrides + typed(job.hydra.overrides.hydra), job.hydra.job.config_name
         )
     finally:
         holder.cfg = before
@@ -115,12 +118,26 @@ def _check(sweep: DictConfig) -> None:
 
 
 class SweepCheck(Callback):
+    _new: Sequence[Path] = ()  # the sweep's folder and its parents, as far as it makes them
+
     @reported_errors()  # it exits, where Hydra would turn an error into a warning and go on
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         settings = config.hydra
         with hydra_errors():
             _check(config)
-        named = any("hydra.sweeper.direction=" in text for text in settings.overrides.hydra)
+        folder = Path(settings.sweep.dir)
+        self._new = [path for path in (folder, *folder.parents) if not path.exists()]
+        named = any("hydra.sweeper.direction=" in text for text in typed(settings.overrides.hydra))
         if "direction" in settings.sweeper and not named:
             with read_write(settings.sweeper):
                 settings.sweeper.direction = "maximize"  # Optuna's default would seek the weakest
+
+    def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
+        """Jobs that resumed runs elsewhere have left a folder with nothing but Hydra's note."""
+        folder = Path(config.hydra.sweep.dir)
+        files = [path for path in folder.rglob("*") if not path.is_dir()]
+        if self._new and files == [folder / "multirun.yaml"]:
+            shutil.rmtree(folder)
+            with suppress(OSError):  # something else has moved in
+                for parent in self._new[1:]:
+                    parent.rmdir()

@@ -15,7 +15,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from hexzero.bundled import bundled
-from hexzero.cli.composing import hydra_errors, own_hydra, settings_of
+from hexzero.cli.composing import hydra_errors, own_hydra, settings_of, typed
 from hexzero.cli.options import reported_errors
 from hexzero.cli.overrides import as_named, for_hydra, for_the_run, searching
 from hexzero.cli.sweep import place_job
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 
 def _texts(overrides: Sequence[str] | str, config_dir: str | Path | None) -> list[str]:
-    typed = shlex.split(overrides) if isinstance(overrides, str) else overrides
-    return for_hydra(typed, config_dir) + ([] if config_dir is None else [searching(config_dir)])
+    texts = shlex.split(overrides) if isinstance(overrides, str) else overrides
+    return for_hydra(texts, config_dir) + ([] if config_dir is None else [searching(config_dir)])
 
 
 def compose(overrides: Sequence[str] | str, config_dir: str | Path | None = None) -> TrainConfig:
@@ -63,9 +63,11 @@ def train(
 
 def _run_job(composed: DictConfig) -> float | None:
     job = HydraConfig.get()
-    overrides = list(job.overrides.task)
+    overrides = typed(job.overrides.task)
     with hydra_errors():
-        config = settings_of(composed, [*overrides, *job.overrides.hydra], str(job.job.config_name))
+        config = settings_of(
+            composed, overrides + typed(job.overrides.hydra), str(job.job.config_name)
+        )
     if job.mode == RunMode.MULTIRUN:
         config = place_job(config, job.job.num, Path(job.runtime.output_dir))
 
