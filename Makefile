@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 NATIVE := $(shell find native -name '*.[ch]pp')
 NATIVE_TESTS := $(wildcard tests/native/*.[ch]pp)
 
-.PHONY: setup train test lint format sanitize check-kernels
+.PHONY: setup train test lint format sanitize sanitize-threads check-kernels gpu-check
 
 setup: .venv/installed
 
@@ -15,10 +15,16 @@ train: setup
 test: .venv/dev-installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
+# docs/gpu.md says what it checks. Its last line is the verdict.
+gpu-check: setup
+	@$(INSTALL) pytest hypothesis
+	@$(BIN)/python benchmarks/gpu_check.py $(ARGS)
+
 lint: .venv/dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest hexzero._core
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(NATIVE) $(NATIVE_TESTS)
 	npm run --silent lint
@@ -37,6 +43,13 @@ sanitize: .venv/dev-installed
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=detect_leaks=0 $(BIN)/pytest tests/core --core build/sanitize/_core*.so \
 	  --numprocesses 2 --capture sys
+
+# Self-play, search, replay and the kernels on several threads, under ThreadSanitizer.
+sanitize-threads: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" cmake -S native -B build/threads -G Ninja -DHEXZERO_CHECKS=ON \
+	  -DHEXZERO_SANITIZE=thread
+	$(BIN)/cmake --build build/threads --target check_threads
+	build/threads/checks/check_threads
 
 # AVX-512 under SIMDe, and NEON and old x86 processors under QEMU. docs/cpu.md says what it needs.
 check-kernels: .venv/installed

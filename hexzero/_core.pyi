@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Never
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,13 @@ _Floats = NDArray[np.float32]
 _Indices = NDArray[np.int32]
 _Games = dict[str, NDArray[Any]]
 
-class State:
+class _Native(type):
+    """Stands for pybind11's metaclass."""
+
+class State(metaclass=_Native):
     """A position. Players are 0 and 1. Make one with hexzero.new_game."""
 
+    def __init__(self, *args: Never, **kwargs: Never) -> None: ...
     @property
     def game(self) -> str: ...
     @property
@@ -54,6 +58,8 @@ class State:
     def stones_needed(self, player: int) -> int | None:
         """The fewest further stones that would win, or None if none would. Not HeXO."""
     def copy(self) -> State: ...
+    def __copy__(self) -> State: ...
+    def __deepcopy__(self, memo: dict[int, Any], /) -> State: ...
 
 def new_hex(size: int, swap: bool, quadrants: bool) -> State: ...
 def new_hexo(win_length: int, placement_radius: int, max_moves: int) -> State: ...
@@ -86,11 +92,11 @@ def time_stages(state: State, encoder: str, repeats: int) -> tuple[float, float]
 def describe_search_settings() -> dict[str, dict[str, Any]]:
     """By name: `default`, and a number's bounds `ge` and `le`, or a word's `choices`."""
 
-class SearchOptions:
+class SearchOptions(metaclass=_Native):
     def __init__(self, **kwargs: Any) -> None:
         """Any setting, and the limits `simulations`, `seconds`, `extra_seconds`, `memory`."""
 
-class SelfPlayOptions:
+class SelfPlayOptions(metaclass=_Native):
     def __init__(
         self,
         *,
@@ -104,7 +110,7 @@ class SelfPlayOptions:
         cheap_simulations: int = 4,
     ) -> None: ...
 
-class _LeafPool:
+class _LeafPool(metaclass=_Native):
     def collect(self, max_nodes: int) -> tuple[int, int]:
         """Runs each search to its next leaves, and gives the batch's graphs and nodes."""
     def write(
@@ -159,7 +165,7 @@ class SelfPlayPool(_LeafPool):
     def set_game_limit(self, limit: int) -> None: ...
     def take_finished(self) -> _Games: ...
 
-class Replay:
+class Replay(metaclass=_Native):
     def __init__(self, example: State, encoder: str, threads: int = 1) -> None: ...
     @property
     def games(self) -> int: ...
@@ -185,7 +191,7 @@ class Replay:
         value: _Floats,
     ) -> None: ...
 
-class PackedWeight:
+class PackedWeight(metaclass=_Native):
     def __init__(self, weight: _Floats, adjoint: bool = False, fixed: bool = False) -> None: ...
     def convolve(
         self,
@@ -198,7 +204,7 @@ class PackedWeight:
         threads: int,
     ) -> None: ...
 
-class BlockPass:
+class BlockPass(metaclass=_Native):
     def __init__(
         self,
         weights: _Floats,
@@ -214,7 +220,7 @@ class BlockPass:
         self, grad_out: _Floats, grad_x: _Floats, grad_weights: _Floats, threads: int
     ) -> None: ...
 
-class PackedNetwork:
+class PackedNetwork(metaclass=_Native):
     def __init__(
         self,
         blocks: _Floats,
