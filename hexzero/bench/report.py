@@ -124,7 +124,7 @@ def training_rate(
 
     warm_up = 8.0
     with tempfile.TemporaryDirectory() as folder:
-        settings = config.model_dump() | {
+        settings: dict[str, Any] = config.model_dump() | {
             "run_dir": folder,
             "resume": None,
             "device": "cpu",

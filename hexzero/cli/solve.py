@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
                 progress(done, len(starts))
     last = None if final.is_terminal else forced_win(record, plies, final, args.nodes)
     if args.json:
-        over = {"to_move": None, "outcome": "over", "line": []}
+        over = {"to_move": None, "outcome": "over", "line": list[object]()}
         options.print_json({**(last or over), "winner": record.winner(), "earlier": earlier})
         return
     for found in earlier:

@@ -40,8 +40,11 @@ class BatchSpec:
         known = _core.describe_encoders(state)
         if encoder not in known:
             raise InputError(f"{state.game} has no encoder {encoder!r}: it has {', '.join(known)}")
-        fields = known[encoder]
-        return cls(encoder, **fields | {k: tuple(v) for k, v in fields.items() if type(v) is list})
+        fields: dict[str, Any] = {
+            key: tuple(value) if type(value) is list else value
+            for key, value in known[encoder].items()
+        }
+        return cls(encoder, **fields)
 
     def by_cell(self, numbers: Tensor, batch: "GraphBatch") -> Tensor:
         """[nodes]: each node's number plus its siblings', so that any one stands for the cell."""

@@ -1,5 +1,7 @@
 """Carries a network's function into a larger one."""
 
+from typing import Any, cast
+
 import torch
 from torch import Tensor
 
@@ -67,4 +69,4 @@ def grow(source: Network, target: Network) -> None:
     if target.body is None:
         # Activations are never negative, so a block whose second layer is zero changes nothing.
         for block in target.blocks[len(source.blocks) :]:
-            block.second.matrix.zero_()
+            cast(Any, block).second.matrix.zero_()

@@ -59,7 +59,7 @@ def _busy_network(spec: NetworkSpec) -> Network:
             elif weight.ndim:
                 weight.normal_(0.05, 0.1)
         # A sum of both signs can come out near zero, where no error is relatively small.
-        for head in (network.policy.weight, network.value[-1].weight):
+        for head in map(network.get_parameter, ("policy.weight", "value.2.weight")):
             head.abs_().div_(head.sum())
     return network
 

@@ -39,7 +39,7 @@ class Need:
 
 def _graph_size(spec: NetworkSpec) -> tuple[float, float]:
     """The mean nodes and moves of a position, over the start of a random game."""
-    state, choose, sizes = spec.game.start(), random.Random(0).choice, []
+    state, choose, sizes = spec.game.start(), random.Random(0).choice, list[tuple[int, int]]()
     while len(sizes) < 30 and not state.is_terminal:
         graph = state.encode(spec.encoder)
         sizes.append((len(graph["x"]), len(graph["moves"])))
@@ -105,7 +105,7 @@ def host_memory() -> int:
     with suppress(OSError):
         own = Path(Path("/proc/self/cgroup").read_text().rpartition("0::/")[2].strip())
     files = [group / "memory.max" for group in (own, *own.parents)]
-    for file in (*files, "memory/memory.limit_in_bytes"):  # the last is cgroup version 1's
+    for file in (*files, Path("memory/memory.limit_in_bytes")):  # the last is cgroup version 1's
         with suppress(OSError, ValueError):
             limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
     return min(limits)

@@ -23,7 +23,9 @@ class Samples:
 
         old = self.targets
         targets = Targets(
-            *(moved(tensor) for tensor in (old.legal, old.policy, old.value)),
+            moved(old.legal),
+            moved(old.policy),
+            moved(old.value),
             {name: moved(tensor) for name, tensor in old.auxiliary.items()},
         )
         return Samples(GraphBatch(*(moved(tensor) for tensor in self.batch.tensors())), targets)
