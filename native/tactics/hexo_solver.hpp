@@ -1,8 +1,8 @@
 // Finds wins by forcing turns: turns whose threats take both of the defender's stones to block.
 #pragma once
 
-#include "games/hexo.hpp"
 #include "search/verdict.hpp"
+#include "tactics/hexo_threats.hpp"
 
 namespace hexzero {
 
@@ -19,8 +19,20 @@ struct Solution {
   int nodes;
 };
 
-// The position must not be over. A node is one position with the attacker to move.
+// The position must not be over. A node is one position whose forcing turns are listed.
 Solution solve(const Hexo& game, const Effort& effort);
+
+// The opponent's forced win, and the cells where the mover's stones might have spoilt it.
+struct Danger {
+  Solution solution;
+  std::vector<Move> cells;         // one stone may do
+  std::vector<Move> shared_cells;  // it would take two, to make a threat in reply
+};
+
+// Solves for the opponent once the mover has put down `stones`, which must not win, or has passed.
+// With `max_turns`, longer wins do not count.
+Danger danger_after(const Hexo& game, std::optional<Pair> stones, const Effort& effort,
+                    std::optional<int> max_turns = {});
 
 // Both sides' stones from a position that solve() wins with this effort to the end of the game,
 // or as far as its deadline allows. The defender holds out for as long as it can.

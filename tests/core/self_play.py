@@ -39,7 +39,7 @@ def play(
         noise=1,
         tactics=tactics,
         cache=16,
-        solver_nodes=4,
+        solver_nodes=2,
         **dict(search),
     )
     pool = _core.SelfPlayPool(
