@@ -47,6 +47,7 @@ def options_within(bounds: Limits, leaves_at_once: int = 1) -> dict[str, Any]:
         "tactics": count > 0,
         "solver_nodes": LEAF_SOLVER_NODES,
         "root_solver_nodes": solver_nodes,
+        "defend": True,
         "transpositions": True,
         "parallel": leaves_at_once if long else 1,  # short searches are batched over games
         "cache": min(4 * count, 1 << 15),

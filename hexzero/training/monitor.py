@@ -95,7 +95,9 @@ class Monitor:
 
     def _rated_player(self, frozen: Frozen) -> NetworkPlayer:
         """It has self-play's solver budget, which is cheap and leaves more to the network."""
-        budgets = self._config.search.model_dump(include={"solver_nodes", "root_solver_nodes"})
+        budgets = self._config.search.model_dump(
+            include={"solver_nodes", "root_solver_nodes", "defend"}
+        )
         return self._player(frozen.weights, frozen.name, frozen.simulations, **budgets)
 
     def _match(self, player: BuiltInPlayer, opponent: BuiltInPlayer, games: int) -> MatchResult:

@@ -8,7 +8,9 @@
 namespace hexzero {
 namespace {
 
-constexpr double kRootSolverShare = 0.25;  // of a timed search, at most
+// The shares of a timed search by which the root's solver, its look for threats and its defence
+// end.
+constexpr double kRootSolverShare = 0.25, kThreatShare = 0.4, kDefenceShare = 0.7;
 // One search's batch has at most about this many nodes, so huge graphs go one at a time.
 constexpr int kBatchNodes = 1 << 15;
 
@@ -151,9 +153,12 @@ void Search<G>::open_root() {
   root_proof_ = leaf.verdict.proof;
   // With no encoder the evaluation is the user's own function, which may well mask a move.
   const bool asks_first = network_masks_ || encoder_.format.features == 0;
+  threatened_ = settings_.tactics && settings_.defend && root_proof_ == Proof::kNone &&
+                leaf.verdict.moves.size() != 1 &&
+                threatened(*root_, effort(root_solver_nodes(), kThreatShare));
   if (decides(leaf.verdict)) {
     if (!asks_first) return decide(leaf.verdict);
-  } else if (request_.keep_tree && tree_->move_root_to(root_->hash())) {
+  } else if (request_.keep_tree && !threatened_ && tree_->move_root_to(root_->hash())) {
     return begin_simulations(leaf.verdict);
   }
   tree_->clear(root_->hash());
@@ -274,6 +279,8 @@ void Search<G>::expand(Leaf& leaf, std::span<const Move> actions, std::span<cons
   Verdict& verdict = leaf.verdict;
   const bool at_root = leaf.trail.empty();
   if (network_masks_) apply_masks(verdict, actions, logits);
+  const bool narrowed =
+      at_root && threatened_ && !network_masks_ && defend(verdict, actions, logits);
   if (at_root) {
     root_proof_ = verdict.proof;
     if (decides(verdict)) return decide(verdict);
@@ -290,7 +297,7 @@ void Search<G>::expand(Leaf& leaf, std::span<const Move> actions, std::span<cons
     }
     actions = verdict.moves;
     logits = adjusted_;
-    exhaustive = true;
+    exhaustive = !narrowed;
   } else if (verdict.swap || verdict.swap_follows) {
     adjusted_.assign(logits.begin(), logits.end());
     level_priors(verdict, actions, adjusted_, Random(~request_.seed));
@@ -298,6 +305,24 @@ void Search<G>::expand(Leaf& leaf, std::span<const Move> actions, std::span<cons
   }
   tree_->expand(leaf.trail, game.mover(), actions, logits, value, exhaustive);
   if (at_root) begin_simulations(verdict);
+}
+
+// Leaves the root only moves that defend, and returns whether it found any.
+template <Game G>
+bool Search<G>::defend(Verdict& verdict, std::span<const Move> actions,
+                       std::span<const float> logits) const {
+  std::vector<Move> ranked(actions.begin(), actions.end());
+  std::ranges::stable_sort(ranked, std::greater(), [&](Move move) {
+    return std::pair(index_of(verdict.moves, move) != Tree::kNone, logits[index_of(actions, move)]);
+  });
+  std::vector<Move> moves =
+      defending_moves(*root_, ranked, effort(root_solver_nodes(), kDefenceShare));
+  if (moves.empty()) return false;
+  // A stone that must block goes first, so that the other can be chosen freely.
+  std::vector<Move> blocks;
+  std::ranges::set_intersection(moves, verdict.moves, std::back_inserter(blocks));
+  verdict.moves = blocks.empty() ? moves : blocks;
+  return true;
 }
 
 // A result from tactics alone.

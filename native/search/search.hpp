@@ -84,6 +84,7 @@ class Search {
   bool complete_without_network(Leaf& leaf);
   void expand(Leaf& leaf, std::span<const Move> actions, std::span<const float> logits,
               float value);
+  bool defend(Verdict& verdict, std::span<const Move> actions, std::span<const float> logits) const;
   void decide(const Verdict& verdict);
   void conclude();
 
@@ -102,6 +103,7 @@ class Search {
   std::unique_ptr<Selection> selection_;
   Stage stage_ = Stage::kDone;
   Proof root_proof_ = Proof::kNone;
+  bool threatened_ = false;  // the root needs a defence
   Stopwatch clock_, batch_clock_;
   std::vector<Leaf> leaves_;
   int waiting_ = 0, batch_size_ = 1;

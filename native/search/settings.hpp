@@ -25,6 +25,7 @@ enum class Algorithm { kGumbel, kPuct };
   X(bool, tactics, false, false, true)                                              \
   X(int, solver_nodes, 0, 0, 100'000'000)                                           \
   X(int, root_solver_nodes, 0, 0, 100'000'000)                                      \
+  X(bool, defend, false, false, true)                                               \
   X(bool, transpositions, false, false, true)                                       \
   X(int, parallel, 1, 1, 1024)                                                      \
   X(int, cache, 0, 0, 1 << 22)

@@ -1,6 +1,8 @@
 // Exact short-range knowledge. Each game has an assess(). The position must not be over.
 #pragma once
 
+#include <span>
+
 #include "games/hex.hpp"
 #include "games/hexo.hpp"
 #include "search/verdict.hpp"
@@ -19,5 +21,21 @@ std::vector<Move> winning_line(const G&, Effort) {
   return {};
 }
 std::vector<Move> winning_line(Hexo game, Effort effort);
+
+// Whether the opponent may have a forced win if the mover passes.
+template <Game G>
+bool threatened(const G&, const Effort&) {
+  return false;
+}
+bool threatened(const Hexo& game, const Effort& effort);
+
+// In such a position: the best of the `ranked` moves, or others, that begin a turn which stops
+// every forced win or, failing that, resists longest. They are sorted. None means no opinion.
+template <Game G>
+std::vector<Move> defending_moves(const G&, std::span<const Move>, const Effort&) {
+  return {};
+}
+std::vector<Move> defending_moves(const Hexo& game, std::span<const Move> ranked,
+                                  const Effort& effort);
 
 }  // namespace hexzero

@@ -110,11 +110,13 @@ def test_the_shipped_hex_policy_knows_solved_positions():
 
 def test_the_shipped_hexo_player_answers_threats_far_from_the_fight():
     player = hexzero.load_player("pretrained", game="hexo", simulations=16)
-    fight = ref.played(hexzero.new_game("hexo"), [(1, 0), (0, 1), (1, 1), (-1, 1)]).stones()
-    triangle = {(30, 30): 1, (31, 30): 1, (32, 30): 1, (30, 31): 1, (30, 32): 1}
+    fight = ref.played(hexzero.new_game("hexo"), [(1, 0), (0, 1), (2, 1), (-1, 3)]).stones()
+    triangle = {(30, 30): 1, (31, 30): 1, (30, 31): 1}
     state = hexzero.new_game("hexo").with_stones(fight | triangle, 0)
+    assert hexzero.solve(state.with_stones(state.stones(), 1)).outcome == "win"
     for _ in range(2):
         state.play(player.choose(state))
+    assert hexzero.solve(state).outcome == "none"
     assert any(
         ref.distance(cell, (30, 30)) < 5 for cell, side in state.stones().items() if side == 0
     )
