@@ -44,7 +44,7 @@ class BuiltInPlayer:
         return Limits()
 
     def think(self, state: State, limits: Limits, report: Report | None = None) -> SearchResult:
-        """Searches one position, and a network meanwhile calls `report` a few times a second.
+        """Searches one position, and meanwhile calls `report` with what it has so far.
 
         It gives a result however soon `limits.stop` is set.
         """

@@ -10,11 +10,12 @@ from hexzero import _core
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move
-from hexzero.limits import Limits
+from hexzero.limits import MAX_SECONDS, Limits
 from hexzero.mcts import Report, SearchResult
 from hexzero.players.base import BuiltInPlayer, require_board
 from hexzero.players.clock import Allowance, TimedPlayer
 
+FIRST_REPORT_SECONDS = 0.25
 MAX_PLAYOUTS = 2_000_000_000
 SIMPLE_BOTS = {"random": _core.random_move, "heuristic": _core.heuristic_move}
 
@@ -72,8 +73,22 @@ class UctBot(TimedPlayer):
         return Limits(self.playouts, self.seconds or None)
 
     def think(self, state: State, limits: Limits, report: Report | None = None) -> SearchResult:
+        if report is not None and limits.simulations is None:
+            return self._think_aloud(state, limits, report)
         playouts = MAX_PLAYOUTS if limits.simulations is None else max(1, limits.simulations)
         return _as_analysis(self._search(state, playouts, limits.seconds or 0, limits.stop))
+
+    def _think_aloud(self, state: State, limits: Limits, report: Report) -> SearchResult:
+        """UCT keeps no tree, so it reports on searches that are each twice as long as the last."""
+        left, seconds, best = limits.seconds or MAX_SECONDS, FIRST_REPORT_SECONDS, None
+        while True:
+            seconds = left if left < 3 * seconds else seconds
+            result = _as_analysis(self._search(state, MAX_PLAYOUTS, seconds, limits.stop))
+            best = best if best and best.simulations > result.simulations else result
+            left, seconds = left - seconds, 2 * seconds
+            if left <= 0 or limits.stop.is_set():
+                return best
+            report(best)
 
     def analyze(self, states: Sequence[State]) -> list[SearchResult]:
         return [_as_analysis(self.search(state)) for state in states]
