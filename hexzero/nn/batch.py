@@ -109,7 +109,7 @@ class GraphBatch:
     def taps(self) -> Tensor:
         """[nodes * 7]: each node, then its neighbours, as rows of a table whose row 0 is zero."""
         own = torch.arange(self.x.shape[0], dtype=torch.int32, device=self.x.device)
-        return torch.cat([own[:, None], self.neighbors], dim=1).flatten() + 1
+        return torch.cat([own.unsqueeze(1), self.neighbors], dim=1).flatten() + 1
 
     @cached_property
     def edges(self) -> tuple[Tensor, Tensor]:

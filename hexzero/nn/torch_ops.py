@@ -75,7 +75,7 @@ def scatter_pool(x: Tensor, batch: GraphBatch) -> Tensor:
     """`ops.pool`. No shape depends on the data, so the host never waits for the device."""
     x = _widened(x)
     zeros = x.new_zeros(batch.graphs, x.shape[1])
-    index = batch.node_graph.long()[:, None].expand_as(x)
+    index = batch.node_graph.long().unsqueeze(1).expand_as(x)
     # index_add would export to ONNX as ScatterND, which onnxruntime races on when indices repeat.
     mean = zeros.scatter_add(0, index, x) / batch.node_ptr.diff().clamp(min=1)[:, None]
     # Starting from -1 keeps the start out of ties, and so out of the gradient. x is never negative.

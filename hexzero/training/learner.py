@@ -129,7 +129,7 @@ class Learner:
         total.backward()
         values["loss/total"] = total
         values["learner/gradient_norm"] = torch.nn.utils.clip_grad_norm_(
-            self._parameters, self._config.clip_norm, foreach=self._device.type != "mps"
+            self._parameters, self._config.clip_norm, foreach=self._device.type in ("cpu", "cuda")
         )
         numbers = torch.stack([value.detach() for value in values.values()])
         if self.draws_ahead:

@@ -47,7 +47,6 @@ def test_the_rule_catches_a_tensor_left_behind():
 
 @pytest.mark.parametrize(("game", "encoder"), [("hex", "tactical"), ("hexo", "axes")])
 def test_a_learners_step_stays_on_the_device_and_waits_for_it_once(game, encoder, monkeypatch):
-    monkeypatch.setattr("torch.optim.adam._device_dtype_check_for_fused", lambda _: None)
     config = compose([f"game={game}", f"encoder={encoder}", "learner.batch_size=4"])
     replay = quick_replay(config)
     network = network_for(game, encoder=encoder, channels=16, blocks=1, pool_every=1)
@@ -70,8 +69,8 @@ def test_cudas_autocast_gives_the_kernels_what_they_expect(off, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda: True)
     monkeypatch.setattr(torch.cuda.amp.common, "amp_definitely_not_available", lambda: False)
     monkeypatch.setattr(triton_ops, "_launch", lambda *arguments, **_: launched.append(arguments))
-    network = network_for("hexo", encoder="axes", blocks=2)
-    batch = GraphBatch.from_states(some_states("hexo"), "axes")
+    network = network_for(blocks=2)
+    batch = GraphBatch.from_states(some_states(), "tactical")
     with FakeTensorMode(), torch.no_grad(), fast_paths.without(off):
 
         def fake(tensor):

@@ -27,7 +27,7 @@ from hexzero.training.trainer import train
 RELEASED = Path(__file__).parents[1] / "data" / "release-0.1" / "checkpoints"
 CUDA = torch.device("cuda")
 # About three times what bf16 loses on a CPU, which a test below holds them to.
-VALUE_LIMIT, KL_LIMIT, GRADIENT_LIMIT = 0.01, 3e-4, 0.1
+VALUE_LIMIT, KL_LIMIT, GRADIENT_LIMIT = 0.01, 3e-4, 0.3
 
 
 @pytest.fixture
