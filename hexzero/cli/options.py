@@ -69,7 +69,11 @@ def import_user_module(name: str) -> None:
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "overrides", nargs="*", metavar="OVERRIDE", help="a setting, as for hexzero train"
+        "overrides",
+        nargs="*",
+        default=[],
+        metavar="OVERRIDE",
+        help="a setting, as for hexzero train",
     )
     parser.add_argument("--config-dir", metavar="DIR", help="a folder of your own configs")
 

@@ -50,10 +50,10 @@ def test_a_stopped_worker_is_noticed_replaced_and_reported(tiny, tmp_path, caplo
             [worker] = set(psutil.Process().children()) - before
             worker.suspend()
             stopped[worker] = None
-        for worker, games in stopped.items():
-            if not worker.is_running():
-                stopped[worker] = games = games or status.counters.games
-                status.signal = 15 if status.counters.games > games else None
+        for worker, step in stopped.items():
+            if not worker.is_running():  # with a lead of 1, further steps need new games
+                stopped[worker] = step = step or status.counters.step
+                status.signal = 15 if status.counters.step > step + 3 else None
 
     remote = ["selfplay.workers=1", "selfplay.trainer_plays=false", "selfplay.max_lead=1"]
     config = compose([*tiny, *remote, "selfplay.max_silence=4", f"run_dir={tmp_path}"])
