@@ -4,13 +4,16 @@ game:
   win_length: 6
   placement_radius: 8
   max_moves: 200
+encoder: axes
 model:
   blocks: 2
 search:
-  q_floor: 0.02
+  c_scale: 1.0
+  root_solver_nodes: 200 # a game ends at the first proof
+  transpositions: true
 selfplay:
-  opening_moves: 4
+  opening_moves: 10
   stray_rate: 0.002 # so that the network meets stones far from the fight
-  td_lambda: 0.92 # a turn is two moves
+  td_lambda: 0.95 # a turn is two moves
 evaluation:
   games: 16
