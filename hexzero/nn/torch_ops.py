@@ -77,7 +77,7 @@ def scatter_pool(x: Tensor, batch: GraphBatch) -> Tensor:
     zeros = x.new_zeros(batch.graphs, x.shape[1])
     index = batch.node_graph.long().unsqueeze(1).expand_as(x)
     # index_add would export to ONNX as ScatterND, which onnxruntime races on when indices repeat.
-    mean = zeros.scatter_add(0, index, x) / batch.node_ptr.diff().clamp(min=1)[:, None]
+    mean = zeros.scatter_add(0, index, x) / batch.node_ptr.diff().clamp(min=1).unsqueeze(1)
     # Starting from -1 keeps the start out of ties, and so out of the gradient. x is never negative.
     return torch.cat([mean, (zeros - 1).scatter_reduce(0, index, x, "amax")], dim=1)
 
