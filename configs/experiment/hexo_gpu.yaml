@@ -3,5 +3,13 @@
 defaults:
   - hex_gpu
   - override /game: hexo
+  - _self_
 
+model:
+  channels: 64 # a cell is three nodes
+  blocks: 6
+search:
+  root_solver_nodes: 1000
+selfplay:
+  opening_moves: 10
 curriculum: []
