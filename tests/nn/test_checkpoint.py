@@ -122,8 +122,11 @@ def test_the_shipped_hexo_player_answers_threats_far_from_the_fight():
     )
 
 
-def test_the_format_version_1_fixture_still_plays():
-    player = hexzero.load_player(ref.DATA / "run-v1", simulations=0)
-    [result] = player.analyze([ref.played(player.start, "b2")])
-    expected = json.loads((ref.DATA / "run-v1-after-b2.json").read_text())
+@pytest.mark.parametrize(
+    ("run", "move", "after"), [("run-v1", "b2", "after-b2"), ("run-v2", (1, 0), "after-1-0")]
+)
+def test_each_formats_fixture_still_plays(run, move, after):
+    player = hexzero.load_player(ref.DATA / run, simulations=0)
+    [result] = player.analyze([ref.played(player.start, [move])])
+    expected = json.loads((ref.DATA / f"{run}-{after}.json").read_text())
     assert [result.value, *result.prior] == pytest.approx(expected, abs=0.01)

@@ -259,3 +259,14 @@ def test_the_format_version_1_fixture_resumes_whole(cli, tmp_path, caplog):
         expected[f"optimizer/{owners[int(index)]}/{key}"] = expected.pop(name)
     assert all((after[1][name].ravel() == old.ravel()).all() for name, old in expected.items())
     assert resume(cli, run, 32) == 0 and saved_step(run) == 32
+
+
+def test_the_format_version_2_fixture_resumes_whole(cli, tmp_path, caplog):
+    run = shutil.copytree(ref.DATA / "run-v2", tmp_path / "run")
+    header, arrays = STATE.read(saves(run)[-1])
+    assert resume(cli, run, 30) == 0
+    assert "damaged" not in caplog.text and "missing" not in caplog.text
+    again, kept = STATE.read(saves(run)[-1])
+    assert (again["shards"], again["matchups"]) == (header["shards"], header["matchups"])
+    np.testing.assert_equal(kept, arrays)
+    assert resume(cli, run, 32) == 0 and saved_step(run) == 32
