@@ -1,43 +1,75 @@
-"""Rates changes to the recipe at equal training time: ablations.py FOLDER [CHANGE ...]
+"""Rates changes to a recipe at equal training time, against unchanged runs.
 
-A change is a Hydra override. Runs that FOLDER already holds are rated without training again.
+A change is one or more Hydra overrides. Runs that FOLDER already holds are not trained again.
 """
 
+import argparse
 import math
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import hexzero
 from hexzero.evaluation.statistics import score_interval
 from hexzero.nn.device import use_threads
 
-RECIPE = (
-    "game.size=9",
-    "cores=1",
-    "max_minutes=1.5",
-    "evaluation.share=0",
-    "evaluation.final_games=0",
-    "curriculum=[{until_step:150,games:[{size:5},{size:6}]},{until_step:600,games:[{size:7}]}]",
-)
-CHANGES = (
-    "encoder=plain",
-    "curriculum=[]",
-    "selfplay.td_lambda=1",
-    "learner.average_steps=1",
-    "search.tactics=false",
-    "selfplay.resign_value=1",
-    "search.q_floor=1e-8",
-    "model.pool_every=0",
-    "search.cache=0",
-)
-RIVALS, GAMES, SIMULATIONS = 3, 134, 8
+COMMON = "cores=1", "max_minutes=1.5", "evaluation.share=0", "evaluation.final_games=0"
+SIMULATIONS = 8
 
 
-def trained(folder: Path, changes: str, seed: int) -> Path:
+@dataclass(frozen=True)
+class Study:
+    recipe: tuple[str, ...]
+    changes: tuple[str, ...]
+    rivals: int
+    games: int  # against each
+    search: dict[str, Any]  # of both players
+
+
+STUDIES = {
+    "hex": Study(
+        (
+            "game.size=9",
+            "curriculum=[{until_step:150,games:[{size:5},{size:6}]},"
+            "{until_step:600,games:[{size:7}]}]",
+        ),
+        (
+            "encoder=plain",
+            "curriculum=[]",
+            "selfplay.td_lambda=1",
+            "learner.average_steps=1",
+            "search.tactics=false",
+            "selfplay.resign_value=1",
+            "search.q_floor=1e-8",
+            "model.pool_every=0",
+            "search.cache=0",
+        ),
+        rivals=3,
+        games=134,
+        search={},
+    ),
+    "hexo": Study(
+        ("game=hexo",),
+        (
+            "encoder=tactical",
+            "search.c_scale=0.1",
+            "search.root_solver_nodes=0",
+            "selfplay.opening_moves=4",
+            "search.transpositions=false",
+        ),
+        rivals=2,
+        games=100,
+        search={"solver_nodes": 0, "root_solver_nodes": 200, "defend": False},
+    ),
+}
+
+
+def trained(folder: Path, study: Study, changes: str, seed: int) -> Path:
     run = folder / f"{changes or 'unchanged'} seed={seed}".replace(" ", "+").replace("=", "-")
     if not run.exists():
-        overrides = [*RECIPE, *changes.split(), f"seed={seed}", f"run_dir='{run}'"]
+        overrides = [*COMMON, *study.recipe, *changes.split(), f"seed={seed}", f"run_dir={run}"]
         command = [sys.executable, "-m", "hexzero", "train", *overrides]
         subprocess.run(command, check=True, stdout=sys.stderr)
     return run
@@ -47,19 +79,26 @@ def elo(score: float) -> float:
     return 400 * math.log10(max(score, 1e-4) / max(1 - score, 1e-4))
 
 
-def main(folder: str, *changes: str) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    parser.add_argument("changes", nargs="*", metavar="CHANGE", help="default: each kept method")
+    parser.add_argument("--game", choices=list(STUDIES), default="hex")
+    args = parser.parse_args()
+    study = STUDIES[args.game]
     use_threads(1)
-    rivals = [trained(Path(folder), "", seed) for seed in range(RIVALS)]
-    for change in changes or CHANGES:
-        player = hexzero.load_player(trained(Path(folder), change, RIVALS), simulations=SIMULATIONS)
+    rivals = [trained(args.folder, study, "", seed) for seed in range(study.rivals)]
+    for change in args.changes or study.changes:
+        run = trained(args.folder, study, change, study.rivals)
+        player = hexzero.load_player(run, simulations=SIMULATIONS, **study.search)
         pairs = []
         for seed, run in enumerate(rivals):
-            rival = hexzero.load_player(run, simulations=SIMULATIONS, seed=1)
-            pairs += hexzero.play_match(player, rival, player.start, GAMES, seed).pairs
+            rival = hexzero.load_player(run, simulations=SIMULATIONS, seed=1, **study.search)
+            pairs += hexzero.play_match(player, rival, player.start, study.games, seed).pairs
         score = sum(map(sum, pairs)) / sum(map(len, pairs))
         low, high = map(elo, score_interval(pairs))
         print(f"{change:40} {elo(score):+5.0f} ({low:+.0f} to {high:+.0f})", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
