@@ -175,9 +175,10 @@ class NetworkPlayer(TimedPlayer):
 
     def _move(self, state: State, allowance: Allowance | None) -> Move:
         def search(bounds: Limits, extra: float = 0) -> SearchResult:
-            return self._run([state], bounds, move_only=True, keep_tree=True, extra_seconds=extra)[
-                0
-            ]
+            [result] = self._run(
+                [state], bounds, move_only=True, keep_tree=True, extra_seconds=extra
+            )
+            return result
 
         if allowance is None:
             return search(self._bounds(self.simulations)).move
