@@ -1,6 +1,16 @@
 # @package _global_
-# HeXO under full rules in a quarter of an hour, on one core or two.
+# HeXO under full rules, on one core or two. It is the shipped player's recipe.
 defaults:
   - override /game: hexo
 
-max_minutes: 15
+max_minutes: 35
+model:
+  blocks: 3
+search:
+  simulations: 24
+  root_solver_nodes: 1000
+learner:
+  average_steps: 500
+# A long game's graphs are large, and teach no more than a new game's.
+curriculum:
+  - { until_step: 1000000, games: [{ max_moves: 110 }] }
