@@ -3,7 +3,7 @@
 defaults:
   - override /game: hexo
 
-max_minutes: 35
+max_minutes: 30
 model:
   blocks: 3
 search:
