@@ -45,6 +45,11 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp bots/*.cpp games/*.cpp graph/
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_link_libraries(_core PRIVATE kernels Threads::Threads)
 
+# pybind11 itself takes most of each binding's time to compile, so they are compiled as one.
+list(FILTER sources INCLUDE REGEX "/bindings/[^/]*$")
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP bindings)
+
 install(TARGETS _core LIBRARY DESTINATION hexzero)
 
 # An editable install reads these from the checkout, so that edits take effect.
