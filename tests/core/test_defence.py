@@ -8,6 +8,7 @@ from core.stand_ins import hashed
 from core.test_solver import turns
 
 import hexzero
+from hexzero import _core
 
 NODES = 2000
 OPTIONS = {"simulations": 2, "tactics": True, "root_solver_nodes": NODES}
@@ -16,7 +17,7 @@ SAFE = 1000
 
 def lasts(after):
     """The fewest turns in which the mover wins. A move limit rules out the longer wins."""
-    if after.is_terminal or not (turns := hexzero._core.solve(after, NODES)[2]):
+    if after.is_terminal or not (turns := _core.solve(after, NODES)[2]):
         return SAFE
     limit = len(after.stones()) + 4 * turns - 7
     if turns < 3 or limit >= after.options["max_moves"]:
