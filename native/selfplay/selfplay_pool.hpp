@@ -162,11 +162,13 @@ class SelfPlayPool : public LeafPool<G> {
   }
 
   // The search ends at a solver's proof, whose own line finishes the game. Its positions are taught
-  // with exact values, but for those that tactics would keep from the network.
+  // with exact values, but for forced blocks and lost causes. The winning stones are taught too, or
+  // the raw policy would seldom see a threat through.
   void play_proof(Slot& slot, std::span<const Move> line, int winner) {
     for (Move move : line) {
       const Verdict& verdict = glance(slot);
-      const bool taught = verdict.proof == Proof::kNone && verdict.moves.size() != 1;
+      const bool taught = verdict.proof == Proof::kWin ||
+                          (verdict.proof == Proof::kNone && verdict.moves.size() != 1);
       if (taught) {
         slot.record.policy_moves.push_back(move);
         slot.record.policy_weights.push_back(1);

@@ -76,7 +76,7 @@ def test_a_solvers_win_is_taken_and_taught():
         winner = states[proof].to_move
         assert states[-1].winner == winner and (targets[proof:] == 1 - 2 * winner).all()
         assert len(states) - proof <= 4 * hexzero.solve(states[proof], 100).turns + 8
-        assert proof in taught
+        assert proof in taught and len(states) - 2 in taught  # the winning stone too
         lessons += sum(states[ply].to_move != winner for ply in taught if ply > proof)
     assert lessons > 0
 
