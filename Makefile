@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 NATIVE := $(shell find native -name '*.[ch]pp')
 NATIVE_TESTS := $(wildcard tests/native/*.[ch]pp)
 
-.PHONY: setup train test lint format sanitize sanitize-threads check-kernels gpu-check
+.PHONY: setup train test lint format sanitize sanitized-core sanitize-threads check-kernels gpu-check
 
 setup: .venv/installed
 
@@ -35,24 +35,26 @@ format: .venv/dev-installed node_modules/.package-lock.json
 	$(BIN)/clang-format -i $(NATIVE) $(NATIVE_TESTS)
 	npm run --silent format
 
-# The core's tests under AddressSanitizer and UBSan. Linux and GCC only. Python itself leaks at exit.
-sanitize: .venv/dev-installed
+sanitized-core: .venv/tools-installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" cmake -S native -B build/sanitize -G Ninja -DHEXZERO_SANITIZE=ON \
 	  -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" -Dpybind11_DIR="$$($(BIN)/pybind11-config --cmakedir)"
 	$(BIN)/cmake --build build/sanitize
+
+# The core's tests under AddressSanitizer and UBSan. Linux and GCC only. Python itself leaks at exit.
+sanitize: .venv/dev-installed sanitized-core
 	LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=detect_leaks=0 $(BIN)/pytest tests/core --core build/sanitize/_core*.so \
 	  --numprocesses 2 --capture sys
 
 # Self-play, search, replay and the kernels on several threads, under ThreadSanitizer.
-sanitize-threads: .venv/installed
+sanitize-threads: .venv/tools-installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" cmake -S native -B build/threads -G Ninja -DHEXZERO_CHECKS=ON \
 	  -DHEXZERO_SANITIZE=thread
 	$(BIN)/cmake --build build/threads --target check_threads
 	build/threads/checks/check_threads
 
 # AVX-512 under SIMDe, and NEON and old x86 processors under QEMU. docs/cpu.md says what it needs.
-check-kernels: .venv/installed
+check-kernels: .venv/tools-installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" tests/native/check-kernels
 
 $(BIN)/python:
@@ -61,9 +63,12 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 # Without build isolation, Hydra's antlr4, which comes as source, needs setuptools and wheel here.
-.venv/installed: pyproject.toml constraints.txt $(shell find native -name CMakeLists.txt) $(NATIVE) | $(BIN)/python
-	@echo "Installing dependencies and building the native core; the first time takes a few minutes."
+.venv/tools-installed: constraints.txt | $(BIN)/python
 	$(INSTALL) scikit-build-core pybind11 cmake ninja setuptools wheel
+	touch $@
+
+.venv/installed: .venv/tools-installed pyproject.toml $(shell find native -name CMakeLists.txt) $(NATIVE)
+	@echo "Installing dependencies and building the native core; the first time takes a few minutes."
 	$(INSTALL) --no-build-isolation --editable .
 	touch $@
 

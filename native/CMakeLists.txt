@@ -33,6 +33,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 add_subdirectory(kernels)
+
+file(GLOB sources CONFIGURE_DEPENDS bots/*.cpp games/*.cpp graph/*.cpp search/*.cpp selfplay/*.cpp
+  tactics/*.cpp)
+add_library(engine OBJECT ${sources})
+target_link_libraries(engine PUBLIC kernels)
+
 if(HEXZERO_CHECKS)
   add_subdirectory(../tests/native checks)
   return()
@@ -40,15 +46,15 @@ endif()
 
 set(PYBIND11_FINDPYTHON ON)
 find_package(pybind11 CONFIG REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp bots/*.cpp games/*.cpp graph/*.cpp search/*.cpp
-  selfplay/*.cpp tactics/*.cpp)
-pybind11_add_module(_core NO_EXTRAS ${sources})
-target_link_libraries(_core PRIVATE kernels Threads::Threads)
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
+pybind11_add_module(_core NO_EXTRAS ${bindings})
+target_link_libraries(_core PRIVATE engine)
 
 # pybind11 itself takes most of each binding's time to compile, so they are compiled as one.
-list(FILTER sources INCLUDE REGEX "/bindings/[^/]*$")
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(${sources} PROPERTIES UNITY_GROUP bindings)
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+if(HEXZERO_SANITIZE)
+  target_compile_options(_core PRIVATE -O0) # optimising them takes longer than their tests
+endif()
 
 install(TARGETS _core LIBRARY DESTINATION hexzero)
 

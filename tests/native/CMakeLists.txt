@@ -26,7 +26,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_emulated_set(avx512 EMULATE_AVX512)
 endif()
 
-file(GLOB engine CONFIGURE_DEPENDS ${native}/games/*.cpp ${native}/graph/*.cpp
-  ${native}/search/*.cpp ${native}/selfplay/*.cpp ${native}/tactics/*.cpp)
-add_executable(check_threads threads.cpp ${engine})
-target_link_libraries(check_threads PRIVATE kernels)
+add_executable(check_threads threads.cpp)
+target_link_libraries(check_threads PRIVATE engine)
