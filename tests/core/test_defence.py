@@ -72,7 +72,7 @@ def test_a_quiet_position_is_searched_as_before():
 
 def test_defences_that_all_lose_do_not_prove_a_loss():
     """The defence leaves out moves that it has not refuted, so its list proves nothing."""
-    for state, best in threatened(5, 1):
-        options = OPTIONS | {"simulations": 30, "solver_nodes": 200, "root_solver_nodes": 1}
-        [result] = hexzero.search([state], hashed, **options, defend=True)
-        assert result.proven != "loss" or best < SAFE
+    lost = [state for state, best in threatened(5, 1) if 2 < best < SAFE]
+    options = OPTIONS | {"simulations": 30, "solver_nodes": NODES}
+    results = hexzero.search(lost, hashed, **options, defend=True)
+    assert len(lost) >= 5 and not any(result.proven == "loss" for result in results)
