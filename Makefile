@@ -4,6 +4,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 NATIVE := $(shell find native -name '*.[ch]pp')
 NATIVE_TESTS := $(wildcard tests/native/*.[ch]pp)
 
+# Ninja cannot join the job server of make before 4.4, and prints an error if it is told of one.
+unexport MAKEFLAGS
+
 .PHONY: setup train test lint format sanitize sanitized-core sanitize-threads check-kernels gpu-check
 
 setup: .venv/installed
@@ -13,7 +16,7 @@ train: setup
 	$(BIN)/hexzero train $(ARGS)
 
 test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # docs/gpu.md says what it checks. Its last line is the verdict.
 gpu-check: setup
@@ -24,7 +27,7 @@ lint: .venv/dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest hexzero._core
+	$(BIN)/python -m mypy.stubtest hexzero._core --mypy-config-file .ci/stubtest.ini
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(NATIVE) $(NATIVE_TESTS)
 	npm run --silent lint
