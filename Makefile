@@ -16,7 +16,7 @@ train: setup
 	$(BIN)/hexzero train $(ARGS)
 
 test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # docs/gpu.md says what it checks. Its last line is the verdict.
 gpu-check: setup
