@@ -84,7 +84,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("changes", nargs="*", metavar="CHANGE", help="default: each kept method")
     parser.add_argument("--game", choices=list(STUDIES), default="hex")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     study = STUDIES[args.game]
     use_threads(1)
     rivals = [trained(args.folder, study, "", seed) for seed in range(study.rivals)]
