@@ -114,14 +114,14 @@ def test_the_graph_goes_to_a_move_and_the_best_line_is_on_the_board(me):
     me.sit(["d4", "c5", "e4", "d3"], size=7)
     me["#analyze"].check()
     expect(me["#graph .curve"]).to_have_attribute("points", re.compile(r"^(\S+ ){4}\S+$"))
-    width = me["#graph"].bounding_box()["width"]
+    width = me.box("#graph")["width"]
     me.press("#graph", position={"x": width / 2, "y": 20})
     me.sees_stones(2)
     expect(me["#value"]).to_contain_text("Black")
     expect(me["#pv button"].nth(1)).to_be_visible()
     first, second = me["#pv button"].all_text_contents()[:2]
     for mark, cell in ((".candidate.best", first), (".pv.side1", second)):
-        box, (x, y) = me[mark].first.bounding_box(), me.centre(cell)
+        box, (x, y) = me.box(mark), me.centre(cell)
         assert box["x"] < x < box["x"] + box["width"] and box["y"] < y < box["y"] + box["height"]
     expect(me[".order"].first).to_have_text("2")
     me.press("#pv button >> nth=1")

@@ -92,8 +92,14 @@ class Visitor:
     def press(self, selector, **options):
         (self[selector].tap if self.touch else self[selector].click)(**options)
 
+    def box(self, selector):
+        """Found and measured in one step, since any answer from the server redraws the marks."""
+        expect(self[selector].first).to_be_attached()
+        measure = "s => document.querySelector(s).getBoundingClientRect().toJSON()"
+        return self.page.evaluate(measure, selector)
+
     def centre(self, cell):
-        box = self[f"[data-cell='{cell}']"].bounding_box()
+        box = self.box(f"[data-cell='{cell}']")
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
     def press_at(self, point):
