@@ -108,6 +108,7 @@ class SelfPlayOptions(metaclass=_Native):
         play_out_rate: float = 1.0,
         cheap_rate: float = 0.0,
         cheap_simulations: int = 4,
+        finish: bool = False,
     ) -> None: ...
 
 class _LeafPool(metaclass=_Native):

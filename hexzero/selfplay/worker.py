@@ -93,6 +93,7 @@ class Worker:
             play_out_rate=config.play_out_rate,
             cheap_rate=config.cheap_rate,
             cheap_simulations=config.cheap_simulations,
+            finish=config.finish,
         )
         self._pools = [
             _core.SelfPlayPool(

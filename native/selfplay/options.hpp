@@ -13,6 +13,7 @@ struct SelfPlayOptions {
   double play_out_rate = 0.2;  // share of games that never stop early
   double cheap_rate = 0;       // share of moves with a short search, which are not trained on
   int cheap_simulations = 4;
+  bool finish = false;  // in place of stopping, a decided game goes on without search
 
   void validate() const {
     require_range("games", games, 1, 1 << 20);

@@ -85,10 +85,10 @@ class SelfPlayPool : public LeafPool<G> {
       }
       if (slot.game->over()) {
         finish(slot, slot.game->winner());
-      } else if (slot.may_resign && slot.sure_moves >= kSureMoves) {
+      } else if (decided(slot) && !options_.finish) {
         finish(slot, slot.favourite);
       } else {
-        if (slot.sure_moves >= kSureMoves && slot.record.verdict == kNobody) {
+        if (!slot.may_resign && slot.sure_moves >= kSureMoves && slot.record.verdict == kNobody) {
           slot.record.verdict = slot.favourite;
         }
         start_search(slot, search);
@@ -96,16 +96,21 @@ class SelfPlayPool : public LeafPool<G> {
     }
   }
 
+  static bool decided(const Slot& slot) { return slot.may_resign && slot.sure_moves >= kSureMoves; }
+
   // A cheap search is there to move the game on, so it does not explore.
   void start_search(Slot& slot, Search<G>& search) {
     SearchSettings settings = settings_;
     Limits limits = limits_;
-    slot.cheap = options_.cheap_rate > 0 && slot.random.uniform() < options_.cheap_rate;
+    slot.cheap =
+        decided(slot) || (options_.cheap_rate > 0 && slot.random.uniform() < options_.cheap_rate);
     if (slot.cheap) {
-      limits.simulations = options_.cheap_simulations;
+      limits.simulations = decided(slot) ? 0 : options_.cheap_simulations;
       settings.considered = std::clamp(limits.simulations / 2, 1, settings.considered);
       settings.noise = settings.dirichlet_weight = 0;
     }
+    // A solver would prove each move of a decided game, and so have it taught.
+    if (decided(slot)) settings.solver_nodes = settings.root_solver_nodes = 0;
     search.start(*slot.game, settings, limits, {.seed = slot.random.next()});
   }
 

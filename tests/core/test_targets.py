@@ -52,7 +52,9 @@ def test_a_stray_move_in_place_of_a_forced_one_ends_the_blend_too():
         for ply in taught[taught < len(targets) - 1]:
             if ply + 1 in taught:
                 continue
-            [block] = hexzero.search([states[ply + 1]], flat, 1, tactics=True)[0].moves
+            [block] = hexzero.search([states[ply + 1]], flat, 1, tactics=True, solver_nodes=2)[
+                0
+            ].moves
             if move_of(states[0], int(games["moves"][span][ply + 1])) != block:
                 checked += abs(values[ply]) < 1
                 assert targets[ply] == values[ply]
@@ -102,3 +104,16 @@ def test_a_game_that_is_played_out_tells_whom_resigning_would_have_named():
     early = resigned["lengths"] < played["lengths"]
     assert early.any() and (resigned["verdicts"] == -1).all()
     assert played["verdicts"][early].tolist() == resigned["winners"][early].tolist()
+
+
+def test_a_decided_game_can_be_finished_without_teaching_its_moves():
+    options = {"resign_value": 0.0, "play_out_rate": 0.0, "tactics": False}
+    resigned, finished = (play("hex", finish=finish, **options) for finish in (False, True))
+    games, early = (states_of("hex", resigned), states_of("hex", finished)), 0
+    for (short, _), (states, span) in zip(*games, strict=True):
+        assert states[-1].is_terminal and states[len(short) - 1].key == short[-1].key
+        if not short[-1].is_terminal:
+            early += 1
+            sizes = finished["policy_sizes"][span]
+            assert sizes[: len(short) - 1].all() and sizes[len(short) - 1] == 0
+    assert early > 2 and (finished["verdicts"] == -1).all()
