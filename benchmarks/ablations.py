@@ -48,7 +48,7 @@ STUDIES = {
         ),
         rivals=3,
         games=134,
-        search={},
+        search={"solver_nodes": 0, "root_solver_nodes": 0},
     ),
     "hexo": Study(
         ("game=hexo",),

@@ -183,7 +183,7 @@ class NetworkPlayer(TimedPlayer):
         if allowance is None:
             return search(self._bounds(self.simulations)).move
         bounds, began = self._bounds(seconds=allowance.usual), time.monotonic()
-        # Where there is a solver, its proofs say when a game is decided.
+        # Where there is a solver of forced wins, its proofs say when a game is decided.
         if not traits(state).solver:
             glance = search(replace(bounds, seconds=GLANCE_SHARE * allowance.usual))
             # A forced move has a value of NaN, and needs no more thought either.

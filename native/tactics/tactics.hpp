@@ -9,7 +9,8 @@
 
 namespace hexzero {
 
-// Wins in one, the opponent's wins in one that must be blocked, and the swap rule.
+// Wins in one, the opponent's wins in one that must be blocked, and the swap rule. With nodes to
+// spend, in plain Hex, virtual connections: the mover's win, and the opponent's must be cut.
 void assess(const Hex& game, const Effort& effort, Verdict& out);
 
 // Wins this turn, forced blocks, and with nodes to spend, wins by forcing turns.
