@@ -1,12 +1,14 @@
 # @package _global_
-# The shipped Hex player: hex_laptop with one more block and twice the time.
-defaults:
-  - hex_laptop
-  - _self_
+# Release 0.1's Hex player, which hex_long starts from.
 max_minutes: 60
 model:
   blocks: 6
+search:
+  simulations: 24
+selfplay:
+  opening_moves: 6
 learner:
+  batch_size: 128
   average_steps: 500
 replay:
   max_positions: 200000

@@ -1,0 +1,14 @@
+# @package _global_
+# Part of the Hex games' recipes: also predict who gets each cell, the winning chain and the reply.
+model:
+  heads:
+    ownership: { _target_: hexzero.extend.NodeHead }
+    winning_path: { _target_: hexzero.extend.NodeHead }
+    reply: { _target_: hexzero.extend.NodeHead }
+learner:
+  losses:
+    ownership: { _target_: hexzero.extend.SignLoss, head: ownership }
+    winning_path: { _target_: hexzero.extend.SignLoss, head: winning_path }
+    reply: { _target_: hexzero.extend.ChoiceLoss, head: reply, weight: 0.15 }
+selfplay:
+  finish: true
