@@ -16,6 +16,9 @@ from hexzero.nn.parts import build_part
 from hexzero.storage import Arrays
 
 MOMENTUM = 0.9
+# Pooled features are large and all positive, so a full Adam step on the weights that read them
+# shifts every output at once, and kills units.
+POOLED_RATE = 0.15
 
 
 def learning_rate(config: LearnerConfig, step: int) -> float:
@@ -46,15 +49,19 @@ def orthogonalize(matrices: Tensor) -> Tensor:
 class _AdamW:
     """Runs torch's fused kernel. A torch.optim.Optimizer takes seconds to import a compiler."""
 
-    def __init__(self, parameters: list[Tensor], config: LearnerConfig) -> None:
-        decays = {True: config.weight_decay, False: 0.0}
+    def __init__(
+        self, parameters: list[Tensor], pooled: set[Tensor], config: LearnerConfig
+    ) -> None:
+        rate, decay = config.learning_rate, config.weight_decay
+        groups = (
+            ([p for p in parameters if p.ndim > 1 and p not in pooled], rate, decay),
+            ([p for p in parameters if p.ndim <= 1], rate, 0.0),
+            ([p for p in parameters if p in pooled], POOLED_RATE * rate, decay),
+        )
         self.param_groups: list[dict[str, Any]] = [
-            {
-                "params": [p for p in parameters if (p.ndim > 1) == is_matrix],
-                "lr": config.learning_rate,
-                "weight_decay": decay,
-            }
-            for is_matrix, decay in decays.items()
+            {"params": params, "lr": lr, "weight_decay": weight_decay}
+            for params, lr, weight_decay in groups
+            if params
         ]
         self.state: dict[Tensor, dict[str, Tensor]] = {}
 
@@ -89,6 +96,13 @@ class _AdamW:
             )
 
 
+def _reading_pools(network: Network) -> set[Tensor]:
+    if network.body is not None:
+        return set()
+    layers: list[Any] = [network.value[0], *(block.summary for block in network.blocks)]
+    return {layer.weight for layer in layers if layer is not None}
+
+
 class Optimizer:
     """Not torch.optim.Muon, which takes a matrix at a time in bf16, and so is slow on CPUs."""
 
@@ -113,7 +127,7 @@ class Optimizer:
             self._matrices = [w for w in weights if w.shape == weights[0].shape]
             for matrix in self._matrices:
                 del rest[self._names[matrix]]
-            self._torch = _AdamW(list(rest.values()), config)
+            self._torch = _AdamW(list(rest.values()), _reading_pools(network), config)
         self._peaks = [group["lr"] / config.learning_rate for group in self._torch.param_groups]
         self._momentum = torch.zeros_like(torch.stack(self._matrices)) if self._matrices else None
 
@@ -161,10 +175,12 @@ class Optimizer:
     def _named(self, numbered: Arrays) -> Arrays:
         """Version 1 of the state file kept Muon's momenta in one array, and numbered the rest."""
         named = dict(zip(self._momenta(), numbered.get("momentum", []), strict=True))
+        others = set(self._parameters())
+        order = sorted((p for p in self._names if p in others), key=lambda p: p.ndim <= 1)
         for name, array in numbered.items():
             if name.startswith("adam."):
                 _, index, key = name.split(".")
-                named[f"{self._names[self._parameters()[int(index)]]}/{key}"] = array
+                named[f"{self._names[order[int(index)]]}/{key}"] = array
         return named
 
     def restore(self, arrays: Arrays, version: int = 2) -> None:

@@ -18,8 +18,11 @@ def test_the_built_in_adamw_matches_torchs(tiny):
     config = compose([*tiny, "learner.weight_decay=0.5"])
     network = Network(NetworkSpec(game=config.game, encoder=config.encoder, model=config.model))
     twin, ours = copy.deepcopy(network.value), Optimizer(network, config.learner)
-    matrices, biases = ([p for p in twin.parameters() if p.ndim == n] for n in (2, 1))
-    groups = [{"params": matrices, "weight_decay": 0.5}, {"params": biases, "weight_decay": 0}]
+    groups = [
+        {"params": [twin[0].weight], "weight_decay": 0.5, "lr": 0.015},  # it reads pooled features
+        {"params": [twin[2].weight], "weight_decay": 0.5},
+        {"params": [twin[0].bias, twin[2].bias], "weight_decay": 0},
+    ]
     theirs = torch.optim.AdamW(groups, 0.1, betas=(0.9, 0.99))
     for _ in range(4):
         for own, other in zip(network.value.parameters(), twin.parameters(), strict=True):
