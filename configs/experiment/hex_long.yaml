@@ -20,6 +20,8 @@ learner:
   learning_rate: 0.002
   warmup_steps: 200
   decay_steps: 15000
+  weight_decay: 0.08
+  revive_steps: 1500
   average_steps: 500
 replay:
   min_positions: 15000

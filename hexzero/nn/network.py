@@ -137,7 +137,7 @@ class Network(nn.Module):
             nn.Linear(2 * channels, 2 * channels), nn.ReLU(), nn.Linear(2 * channels, 1)
         )
 
-    def _with_features(self, batch: GraphBatch) -> GraphBatch:
+    def with_features(self, batch: GraphBatch) -> GraphBatch:
         if not self.features:
             return batch
         columns = [batch.features()]
@@ -175,12 +175,12 @@ class Network(nn.Module):
 
     def forward(self, batch: GraphBatch) -> tuple[Tensor, Tensor]:
         """A logit for each node, and for each graph a score whose tanh is the mover's value."""
-        outputs = self._run_body(self._with_features(batch))
+        outputs = self._run_body(self.with_features(batch))
         return outputs["policy"].float(), outputs["value"].float()
 
     def outputs(self, batch: GraphBatch) -> dict[str, Tensor]:
         """Those two as `policy` and `value`, with the network's other outputs and every head's."""
-        batch = self._with_features(batch)
+        batch = self.with_features(batch)
         outputs = dict(self._run_body(batch))
         outputs |= {name: head(outputs["nodes"], batch) for name, head in self.heads.items()}
         return {name: t if name == "nodes" else t.float() for name, t in outputs.items()}

@@ -18,10 +18,12 @@ from hexzero.seeds import derive_seed
 from hexzero.storage import Arrays
 from hexzero.training.losses import Loss, calibration_error, losses
 from hexzero.training.optimizer import Optimizer, Schedule, learning_rate
+from hexzero.training.revival import revive
 from hexzero.training.samples import Sampler, Samples
 
 BATCH_SIZE = {"cpu": 64, "cuda": 1024, "mps": 256}
 ASSESSED_POSITIONS = 256
+REVIVAL_POSITIONS = 512
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ def under(prefix: str, arrays: Arrays) -> Arrays:
 def _loss_terms(network: Network, config: LearnerConfig) -> dict[str, Loss]:
     terms, spec = {}, network.spec.batch
     for name, part in config.losses.items():
-        if name in ("policy", "value", "total"):
+        if name in ("policy", "value", "activations", "total"):
             raise InputError(f"learner.losses.{name}: the built-in loss has a curve of that name")
         terms[name] = build_part(part, Loss, f"learner.losses.{name}", spec)
         if missing := set(terms[name].targets) - set(spec.targets):
@@ -92,7 +94,15 @@ class Learner:
             torch._foreach_lerp_(list(self.average.parameters()), self._parameters, 1 / horizon)
             for kept, live in zip(self.average.buffers(), self.network.buffers(), strict=True):
                 kept.copy_(live)
+        period, model = self._config.revive_steps, self.network.spec.model
+        if period and (step + 1) % period == 0 and model.conv == "direction" and not model.network:
+            metrics["learner/revived_units"] = self._revive(replay, step)
         return metrics
+
+    def _revive(self, replay: _core.Replay, step: int) -> int:
+        seed = derive_seed(self._seed, "revival", step)
+        samples = Sampler(self.network.spec, []).draw(replay, REVIVAL_POSITIONS, seed)
+        return revive(self.network, self.average, samples.to(self._device).batch, seed)
 
     def _rate(self, step: int) -> float:
         if not self._schedule:
@@ -119,6 +129,11 @@ class Learner:
             outputs = self.network.outputs(samples.batch)
         values = losses(outputs["policy"], outputs["value"], samples.batch, samples.targets)
         total = values["loss/policy"] + self._config.value_weight * values["loss/value"]
+        if self._config.activation_weight and self.network.body is None:
+            # Nothing normalises the blocks, and in long runs their outputs would grow without end.
+            size = outputs["nodes"].float().square().mean()
+            values["loss/activations"] = self._config.activation_weight * size
+            total = total + values["loss/activations"]
         for name, term in self._terms.items():
             values[f"loss/{name}"] = own = term(outputs, samples.batch, samples.targets)
             if not isinstance(own, torch.Tensor) or own.ndim:

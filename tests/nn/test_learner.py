@@ -8,6 +8,7 @@ import torch
 from hexzero import _core
 from hexzero.config import LearnerConfig, parse
 from hexzero.extend import Schedule
+from hexzero.nn.batch import GraphBatch
 from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.training.learner import Learner
@@ -69,6 +70,22 @@ def test_a_schedule_sets_the_size_of_the_step(replay, monkeypatch):
         assert np.linalg.norm(np.concatenate(moved)) == pytest.approx(0.01 * share, rel=0.01)
     with pytest.raises(RuntimeError, match=r"learner\.schedule gave -1"):
         learner.train(replay, 2)
+
+
+def test_swollen_activations_are_trained_down(replay):
+    sizes = []
+    for weight in (0, 0.003):
+        learner = learner_for(activation_weight=weight, learning_rate=0.03, warmup_steps=0)
+        network = learner.network
+        with torch.no_grad():
+            network.blocks[0].second.weight.abs_().mul_(100)
+            for reader in (network.policy, network.value[0]):
+                reader.requires_grad_(False).weight.zero_()  # so no other loss minds the size
+        for step in range(20):
+            learner.train(replay, step)
+        batch = GraphBatch.from_states([ref.variant("hex")], "tactical")
+        sizes.append(network.outputs(batch)["nodes"].mean().item())
+    assert sizes[1] < sizes[0] / 2
 
 
 @pytest.mark.parametrize(("step", "horizon"), [(0, 1), (30, 4), (1000, 8)])
