@@ -20,9 +20,6 @@ def _obstacles(source: Network, target: Network) -> list[str]:
         kept = list(source.spec.model.features.items())
         if list(target.spec.model.features.items())[: len(kept)] == kept:
             free.add("model.features")
-        # Quadrant Hex's columns begin with Hex's. A user's features would follow the wrong ones.
-        if (old["game"], new["game"]) == ("hex", "quadhex") and not kept:
-            free.add("game")
     elif source.body is not None:
         free |= {
             "model.blocks",
@@ -56,8 +53,7 @@ def _copy(name: str, old: Tensor, new: Tensor) -> None:
 def grow(source: Network, target: Network) -> None:
     """Gives a new `target` the policy and value of `source`.
 
-    It may have more blocks, channels and features, and may play Quadrant Hex where `source` plays
-    Hex. A head is kept if it is unchanged.
+    It may have more blocks, channels and features. A head is kept if it is unchanged.
     """
     if obstacles := _obstacles(source, target):
         raise InputError(f"it cannot change {', '.join(obstacles[:4])}")

@@ -86,28 +86,6 @@ def test_a_grown_network_keeps_its_outputs_and_every_part_of_it_learns(game, mor
         assert (weights != before[name]).mean() > 0.3, name
 
 
-def test_a_hex_network_starts_quadrant_hex_by_playing_for_the_whole_board():
-    source, target = network_for("hex", blocks=2), network_for("quadhex", blocks=2)
-    grow(source, target)
-    hex_batch, quadrant_batch = (
-        GraphBatch.from_states([ref.played(start, "c3 e4 f6 b7 d5")], "tactical")
-        for start in (hexzero.new_game(game, size=8) for game in ("hex", "quadhex"))
-    )
-    torch.testing.assert_close(target(quadrant_batch), source(hex_batch), atol=1e-4, rtol=1e-4)
-
-
-@pytest.mark.parametrize("old, new", [("quadhex", "hex"), ("hex", "hexo"), ("hexo", "quadhex")])
-def test_no_other_network_changes_its_game(old, new):
-    with pytest.raises(ValueError, match=f"cannot change game .{old} to {new}"):
-        grow(network_for(old), network_for(new))
-
-
-def test_a_network_with_features_of_its_own_keeps_its_game(my_ideas):
-    own = {"features": {"room": mine("EmptyNeighbours")}}
-    with pytest.raises(ValueError, match="cannot change game"):
-        grow(network_for("hex", **own), network_for("quadhex", **own))
-
-
 @pytest.mark.parametrize("change", [{"blocks": 1}, {"channels": 16}, {"pool_every": 1}])
 def test_a_network_cannot_shrink(change):
     with pytest.raises(ValueError, match=f"cannot change model.{next(iter(change))}"):
