@@ -34,6 +34,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` has it ignored
     if path := config.getoption("--core"):
         assert "hexzero" not in sys.modules
         spec = importlib.util.spec_from_file_location("hexzero._core", path)
