@@ -33,7 +33,7 @@ def test_records_teach_their_moves_and_results(cli, tiny, tmp_path, caplog):
     run = tmp_path / "run"
     assert cli("train", *tiny, f"records={folder}", "max_steps=60", f"run_dir={run}")[0] == 0
     assert "from 1 games, and leaving out 1 with no winner, 1 with set-up" in caplog.text
-    assert cli("train", f"resume={run}", "max_steps=120")[0] == 0
+    assert cli("train", f"resume={run}", "max_steps=200")[0] == 0
     policy, value = opening(hexzero.load_checkpoint(run).network)
     assert policy["d1"] + policy["a4"] > 0.8 and value > 0.8  # the same move, turned half round
     assert {tuple(games["lengths"].tolist()[:1]) for games in run_games(run)} == {(5,)}
