@@ -90,7 +90,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--game", default="hex", help="hex, quadhex or hexo")
-    parser.add_argument("--player", default="pretrained", help="a checkpoint or a run")
+    parser.add_argument("--player", default="pretrained:0.1", help="a checkpoint or a run")
     parser.add_argument("--seconds", type=float, default=3, help="for each of the three figures")
     parser.add_argument("--without", nargs="+", help="fast paths; the first release has none")
     arguments = parser.parse_args()

@@ -1,4 +1,4 @@
-"""A shipped player in 8 bits against itself in 16, with simulations chosen to take equal time.
+"""A released player in 8 bits against itself in 16, with simulations chosen to take equal time.
 
 python benchmarks/precision.py hex --size 9 --simulations 24 16 --games 1000
 """
@@ -43,7 +43,7 @@ def main() -> None:
     arguments = parser.parse_args()
     use_threads(1)
     narrow, wide = (
-        hexzero.load_player("pretrained", game=arguments.game, simulations=count, device="cpu")
+        hexzero.load_player("pretrained:0.1", game=arguments.game, simulations=count, device="cpu")
         for count in arguments.simulations
     )
     players = Metered("8 bits", narrow, []), Metered("16 bits", wide, ["int8"])
