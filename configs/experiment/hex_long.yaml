@@ -5,7 +5,7 @@ defaults:
   - _self_
 
 init_from: pretrained:0.1
-max_minutes: 300
+max_minutes: 175
 model:
   channels: 48
   blocks: 8

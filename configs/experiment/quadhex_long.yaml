@@ -6,7 +6,7 @@ defaults:
   - _self_
 
 init_from: pretrained:0.1
-max_minutes: 15
+max_minutes: 12
 model:
   blocks: 6
 search:
