@@ -26,21 +26,26 @@ GLANCE_SHARE = 0.1  # of a timed move, to see whether the game is decided
 DECIDED_VALUE = 0.95
 LEAF_SOLVER_NODES = 100
 SOLVER_NODES_A_SECOND = 10_000  # gives the root's solver about a tenth of a timed search
+LEAST_SOLVER_NODES = 2000  # in HeXO, where fewer miss forced wins that there is time to find
+BRIEF_SECONDS = 0.25  # too few of HeXO's simulations to share among 16 moves
 REPORT_SECONDS = 0.25
 
 
-def options_within(bounds: Limits, leaves_at_once: int = 1) -> dict[str, Any]:
-    """The search options that suit a player with these limits."""
+def options_within(bounds: Limits, leaves_at_once: int = 1, solver: bool = False) -> dict[str, Any]:
+    """The search options that suit these limits, and a game that has a `solver` of forced wins."""
     count = ENDLESS if bounds.simulations is None else bounds.simulations
     long = count > 256
     solver_nodes = 100 * min(count, 1000)
+    considered = 16 if long else min(8, max(2, count // 4))
     if bounds.seconds and long:
         solver_nodes = int(min(bounds.seconds, 100) * SOLVER_NODES_A_SECOND)
+        if solver and bounds.seconds < BRIEF_SECONDS:
+            solver_nodes, considered = max(solver_nodes, LEAST_SOLVER_NODES), 8
     return {
         "simulations": count,
         "seconds": bounds.seconds or 0,
         "memory": bounds.memory,
-        "considered": 16 if long else min(8, max(2, count // 4)),
+        "considered": considered,
         # The values of a longer search deserve more weight against the prior.
         "c_scale": 0.3 if count >= 64 else 0.1,
         "q_floor": 0.1,
@@ -101,8 +106,8 @@ class NetworkPlayer(TimedPlayer):
             raise InputError(f"{self.name} was trained on {self.start.game}, not {state.game}")
 
     def _pool(self, bounds: Limits, extra_seconds: float) -> _core.SearchPool:
-        chosen = options_within(bounds, self._leaves_at_once) | {"extra_seconds": extra_seconds}
-        options = _core.SearchOptions(**chosen | self._options)
+        chosen = options_within(bounds, self._leaves_at_once, traits(self.start).solver)
+        options = _core.SearchOptions(**chosen | {"extra_seconds": extra_seconds} | self._options)
         vary = bounds.simulations != 0  # the raw policy sees a position as it is
         if vary not in self._pools:
             encoder = self.network.spec.encoder

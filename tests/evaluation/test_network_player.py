@@ -9,6 +9,7 @@ import reference as ref
 import hexzero
 from hexzero.limits import Limits
 from hexzero.players import clock
+from hexzero.players.network import options_within
 
 HEX = hexzero.new_game("hex", size=7)
 
@@ -99,3 +100,11 @@ def test_a_last_turn_takes_most_of_its_period_but_no_more_than_a_set_limit(spend
     spender.set_clock(0.5)
     spender.choose(HEX)
     assert spender.now == 0.5
+
+
+def test_a_brief_search_in_hexo_looks_at_few_moves_and_solves_deeply():
+    result = player("hexo").think(hexzero.new_game("hexo"), Limits(seconds=0.2))
+    assert sum(visits > 0 for visits in result.visits) <= 8
+    brief = Limits(seconds=0.03)
+    assert options_within(brief, solver=True)["root_solver_nodes"] == 2000
+    assert options_within(brief)["root_solver_nodes"] == 300
