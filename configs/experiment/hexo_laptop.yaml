@@ -1,5 +1,5 @@
 # @package _global_
-# HeXO under full rules, on one core or two. It is the shipped player's recipe.
+# HeXO under full rules, on one core or two. The shipped player began with it.
 defaults:
   - override /game: hexo
 
