@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <exception>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -36,7 +37,8 @@ class ThreadPool {
   // Calls body(0) ... body(count - 1) in any order, and rethrows one of their exceptions.
   template <class Body>
   void for_each(int count, Body&& body) {
-    if (helpers_.empty() || count <= 1) {
+    // A loop can start within another: interrupted() runs the program's signal handlers.
+    if (helpers_.empty() || count <= 1 || open_ || busy_ > 0) {
       for (int i = 0; i < count; ++i) body(i);
       return;
     }
@@ -45,12 +47,14 @@ class ThreadPool {
     interrupt_ = Interrupt::current;
     count_ = count;
     next_ = 0;
-    busy_ = helpers_.size();
+    open_ = true;
     ++round_;
     lock.unlock();
     wake_.notify_all();
     drain();
     lock.lock();
+    open_ = false;  // a helper that has yet to wake is not waited for
+    stay_awake(lock, [this] { return busy_ == 0; });
     // Only this thread can find out that the helpers are to be interrupted.
     const std::chrono::duration<double> period(Interrupt::kPeriod);
     while (!idle_.wait_for(lock, period, [this] { return busy_ == 0; })) {
@@ -62,6 +66,17 @@ class ThreadPool {
   }
 
  private:
+  // A sleeping thread can take as long to wake as a search's whole batch takes to evaluate.
+  static constexpr double kAwakeSeconds = 0.001;
+
+  // Gives `ready` a moment to become true, without the lock, and leaves the core to any other work.
+  template <class Ready>
+  static void stay_awake(std::unique_lock<std::mutex>& lock, Ready&& ready) {
+    lock.unlock();
+    for (Stopwatch clock; !ready() && clock.seconds() < kAwakeSeconds;) std::this_thread::yield();
+    lock.lock();
+  }
+
   void drain() {
     const int chunk = std::max(1, count_ / (8 * size()));
     try {
@@ -76,9 +91,14 @@ class ThreadPool {
 
   void serve() {
     std::unique_lock lock(mutex_);
-    for (uint64_t seen = 0;; ++seen) {
-      wake_.wait(lock, [&] { return stopping_ || round_ != seen; });
+    for (uint64_t seen = 0;;) {
+      const auto called = [&] { return stopping_ || round_ != seen; };
+      stay_awake(lock, called);
+      wake_.wait(lock, called);
       if (stopping_) return;
+      seen = round_;
+      if (!open_) continue;
+      ++busy_;
       Interrupt::current = interrupt_;
       lock.unlock();
       drain();
@@ -100,13 +120,20 @@ class ThreadPool {
   std::condition_variable wake_, idle_;
   std::function<void(int)> body_;
   Interrupt* interrupt_ = nullptr;
-  std::atomic<int> next_ = 0;
+  std::atomic<int> next_ = 0, busy_ = 0;
+  std::atomic<uint64_t> round_ = 0;
+  std::atomic<bool> stopping_ = false;
   int count_ = 0;
-  size_t busy_ = 0;
-  uint64_t round_ = 0;
-  bool stopping_ = false;
+  bool open_ = false;
   std::exception_ptr error_;
   std::vector<std::thread> helpers_;
 };
+
+// The calling thread's own pool. Its searches and layers share it, so the helpers that one of them
+// has woken serve the next, and callers on different threads never share one.
+inline ThreadPool& pool_of(int threads) {
+  thread_local std::map<int, ThreadPool> pools;
+  return pools.try_emplace(threads, threads).first->second;
+}
 
 }  // namespace hexzero

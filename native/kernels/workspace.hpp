@@ -31,11 +31,4 @@ class Aligned {
   size_t capacity_ = 0;
 };
 
-// The calling thread's own pool, so that callers on different threads never share one.
-inline ThreadPool& pool_of(int threads) {
-  thread_local std::unique_ptr<ThreadPool> pool;
-  if (!pool || pool->size() != threads) pool = std::make_unique<ThreadPool>(threads);
-  return *pool;
-}
-
 }  // namespace hexzero

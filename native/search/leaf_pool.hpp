@@ -15,7 +15,7 @@ template <Game G>
 class LeafPool {
  public:
   LeafPool(Encoder<G> encoder, bool vary_symmetry, int threads)
-      : encoder_(encoder), vary_symmetry_(vary_symmetry), threads_(threads) {}
+      : encoder_(encoder), vary_symmetry_(vary_symmetry), threads_(pool_of(threads).size()) {}
   virtual ~LeafPool() = default;
 
   // Runs every search to its next leaves and picks a batch: (graphs, nodes). Searches that do not
@@ -24,7 +24,7 @@ class LeafPool {
     const int count = static_cast<int>(searches_.size());
     batch_.clear();
     graphs_.clear();
-    threads_.for_each(count, [&](int i) {
+    pool_of(threads_).for_each(count, [&](int i) {
       if (searches_[i].waiting().empty()) advance(i);
     });
     int64_t nodes = 0;
@@ -45,7 +45,7 @@ class LeafPool {
     return {static_cast<int>(graphs_.size()), nodes_ = static_cast<int>(nodes)};
   }
 
-  void write(const BatchArrays& out) { collate(graphs_, encoder_.format, out, threads_); }
+  void write(const BatchArrays& out) { collate(graphs_, encoder_.format, out, pool_of(threads_)); }
 
   std::vector<G> positions() const {
     std::vector<G> out;
@@ -65,7 +65,7 @@ class LeafPool {
     require(!bad, "the evaluation returned a logit that is NaN or infinite");
     for (float value : values) bad |= !std::isfinite(value);
     require(!bad, "the evaluation returned a value that is NaN or infinite");
-    threads_.for_each(static_cast<int>(batch_.size()), [&](int i) {
+    pool_of(threads_).for_each(static_cast<int>(batch_.size()), [&](int i) {
       const Member& member = batch_[i];
       searches_[member.search].resolve(&logits[member.first_node], &values[member.first_graph]);
     });
@@ -85,7 +85,7 @@ class LeafPool {
   }
 
   // A search that is alone has the threads to itself.
-  ThreadPool* spare_threads() { return searches_.size() == 1 ? &threads_ : nullptr; }
+  ThreadPool* spare_threads() { return searches_.size() == 1 ? &pool_of(threads_) : nullptr; }
 
   const Encoder<G> encoder_;
   std::vector<Search<G>> searches_;
@@ -97,7 +97,7 @@ class LeafPool {
   };
 
   bool vary_symmetry_;
-  ThreadPool threads_;
+  int threads_;
   std::vector<Member> batch_;
   std::vector<const Graph*> graphs_;
   int first_ = 0, nodes_ = 0;

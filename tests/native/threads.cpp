@@ -127,11 +127,32 @@ bool check(const G& start) {
   return same;
 }
 
+// Loops so short that helpers come late, some after a pause in which they fall asleep, and each
+// with another loop inside it on the calling thread.
+bool check_loops() {
+  const auto caller = std::this_thread::get_id();
+  int wrong = 0;
+  for (int round = 0; round < 2000; ++round) {
+    if (round % 100 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(3));
+    std::vector<int> calls(round % 7);
+    pool_of(3).for_each(static_cast<int>(calls.size()), [&](int i) {
+      ++calls[i];
+      if (std::this_thread::get_id() != caller) return std::this_thread::yield();
+      std::atomic<int> inner = 0;
+      pool_of(3).for_each(4, [&](int) { ++inner; });
+      wrong += inner != 4;
+    });
+    wrong += std::ranges::count(calls, 1) != std::ssize(calls);
+  }
+  std::printf("loops: %d wrong\n", wrong);
+  return wrong == 0;
+}
+
 }  // namespace
 }  // namespace hexzero
 
 int main() {
   using namespace hexzero;
   const bool hex = check(Hex({6, 0, 0})), hexo = check(Hexo({6, 8, 16}));
-  return !(hex && hexo);
+  return !(check_loops() && hex && hexo);
 }
