@@ -1,11 +1,14 @@
 # @package _global_
 # The shipped Hex player: release 0.1's, grown and trained on under the swap rule.
+# It ends at two lower rates, which sharpen its values:
+#   hexzero train resume=RUN max_minutes=286 learner.learning_rate=0.0008
+#   hexzero train resume=RUN max_minutes=298 learner.learning_rate=0.0002
 defaults:
   - hex_targets
   - _self_
 
 init_from: pretrained:0.1
-max_minutes: 175
+max_minutes: 262
 model:
   channels: 48
   blocks: 8
