@@ -1,4 +1,4 @@
-"""Notices when learning has blown up, before such weights are saved."""
+"""Notices when learning has blown up or died, before such weights are saved."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -23,10 +23,12 @@ class DivergenceGuard:
     def watch(self, step: int, metrics: Mapping[str, float]) -> None:
         losses = {tag: metrics[tag] for tag in WATCHED if tag in metrics}
         self._limits = self._limits or {tag: FACTOR * max(1, x) for tag, x in losses.items()}
-        wild = [tag for tag, loss in losses.items() if loss > self._limits[tag]]
+        wild = [f"{tag} reached {x:.3g}" for tag, x in losses.items() if x > self._limits[tag]]
+        if metrics.get("loss/activations") == 0:  # the other losses then stay at a guess's
+            wild.append("every unit of the last block was off")
         self._wild.append(bool(wild))
         if wild:
-            self._evidence = f"{wild[0]} reached {losses[wild[0]]:.3g} at step {step}"
+            self._evidence = f"{wild[0]} at step {step}"
             if sum(self._wild) >= WILD_STEPS:
                 self.require_calm()
 

@@ -208,9 +208,11 @@ def test_divergence_is_reported_and_the_last_good_weights_are_kept(cli, run):
     assert resume(cli, run, 40, "learner.learning_rate=0.006") == 0
 
 
-def test_a_new_run_that_diverges_fails(cli, tiny, tmp_path):
+@pytest.mark.parametrize("seed", range(4))  # some blow up, and in others every unit dies
+def test_a_new_run_that_diverges_fails(cli, tiny, tmp_path, seed):
     start = *tiny, "learner.learning_rate=5", "max_steps=60", f"run_dir={tmp_path}"
-    assert "learner.learning_rate well below 5" in cli("train", *start)[0]
+    message, _ = cli("train", *start, "deterministic=true", f"seed={seed}")
+    assert "learner.learning_rate well below 5" in str(message)
     assert load_checkpoint(tmp_path)[1]["step"] == 0
 
 
