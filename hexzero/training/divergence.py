@@ -18,6 +18,7 @@ class DivergenceGuard:
         self._learning_rate = learning_rate
         self._limits: dict[str, float] = {}
         self._wild: deque[bool] = deque(maxlen=MEMORY)
+        self._norms: deque[float] = deque(maxlen=MEMORY)
         self._evidence = ""
 
     def watch(self, step: int, metrics: Mapping[str, float]) -> None:
@@ -26,6 +27,10 @@ class DivergenceGuard:
         wild = [f"{tag} reached {x:.3g}" for tag, x in losses.items() if x > self._limits[tag]]
         if metrics.get("loss/activations") == 0:  # the other losses then stay at a guess's
             wild.append("every unit of the last block was off")
+        if norm := metrics.get("learner/weight_norm"):  # huge weights can settle on guessing too
+            self._norms.append(norm)
+            if norm > FACTOR * self._norms[0]:
+                wild.append(f"the weights had grown {norm / self._norms[0]:.0f} times")
         self._wild.append(bool(wild))
         if wild:
             self._evidence = f"{wild[0]} at step {step}"

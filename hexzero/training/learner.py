@@ -143,9 +143,14 @@ class Learner:
             parameter.grad = None
         total.backward()
         values["loss/total"] = total
+        foreach = self._device.type in ("cpu", "cuda")
         values["learner/gradient_norm"] = torch.nn.utils.clip_grad_norm_(
-            self._parameters, self._config.clip_norm, foreach=self._device.type in ("cpu", "cuda")
+            self._parameters, self._config.clip_norm, foreach=foreach
         )
+        if self.network.body is None:  # a user's weights may start at 0, and so grow by any factor
+            values["learner/weight_norm"] = torch.nn.utils.get_total_norm(
+                self._parameters, foreach=foreach
+            )
         numbers = torch.stack([value.detach() for value in values.values()])
         if self.draws_ahead:
             following = derive_seed(self._seed, "batch", step + 1, 0)

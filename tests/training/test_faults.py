@@ -17,9 +17,11 @@ import psutil
 import pytest
 
 from hexzero.cli.train import compose
+from hexzero.errors import RunError
 from hexzero.nn.checkpoint import load_checkpoint, run_checkpoints
 from hexzero.storage import Format
 from hexzero.training.curves import read_curves
+from hexzero.training.divergence import DivergenceGuard
 from hexzero.training.run_directory import STATE, numbered, saved_config
 from hexzero.training.trainer import train
 
@@ -208,12 +210,23 @@ def test_divergence_is_reported_and_the_last_good_weights_are_kept(cli, run):
     assert resume(cli, run, 40, "learner.learning_rate=0.006") == 0
 
 
-@pytest.mark.parametrize("seed", range(4))  # some blow up, and in others every unit dies
+# Some blow up, in some every unit dies, and the last goes on guessing with huge weights.
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 53])
 def test_a_new_run_that_diverges_fails(cli, tiny, tmp_path, seed):
     start = *tiny, "learner.learning_rate=5", "max_steps=60", f"run_dir={tmp_path}"
     message, _ = cli("train", *start, "deterministic=true", f"seed={seed}")
     assert "learner.learning_rate well below 5" in str(message)
     assert load_checkpoint(tmp_path)[1]["step"] == 0
+
+
+def test_weights_may_grow_without_limit_but_not_in_a_rush():
+    guard = DivergenceGuard(0.006)
+    for step in range(1000):
+        guard.watch(step, {"learner/weight_norm": 1.02**step})  # 7 times in 100 steps
+    assert guard.trusted()
+    with pytest.raises(RunError, match="the weights had grown"):
+        for step in range(1, 20):
+            guard.watch(999 + step, {"learner/weight_norm": 1.02**999 * 1.1**step})
 
 
 @pytest.mark.parametrize(
