@@ -8,7 +8,8 @@ from hexzero.errors import InputError
 # How the SHA-256 of each release's players begins. When one is replaced as `pretrained`, its file
 # stays in checkpoints/ under a name such as hex-0.1.safetensors.
 RELEASED = {
-    "0.1": {"hex": "5b7298d8fda6c341", "quadhex": "53b99bc73073dc83", "hexo": "7a64296da090259a"}
+    "0.1": {"hex": "5b7298d8fda6c341", "quadhex": "53b99bc73073dc83", "hexo": "7a64296da090259a"},
+    "0.2": {"hex": "f9e5ccb465ef3a9b", "quadhex": "fb6e3298f68312f7", "hexo": "cdf5e96d9ce873b3"},
 }
 
 

@@ -13,6 +13,12 @@ def test_a_released_player_keeps_its_name(game):
     assert bundled.checkpoint_named("pretrained:0.1", game).read_bytes() == frozen.read_bytes()
 
 
+@pytest.mark.parametrize("game", ["hex", "quadhex", "hexo"])
+def test_each_release_still_has_a_player_of_its_own(game):
+    paths = {bundled.checkpoint_named(f"pretrained:{v}", game) for v in ("0.1", "0.2")}
+    assert len(paths) == 2
+
+
 def test_a_released_player_is_not_confused_with_its_successor(tmp_path, monkeypatch):
     old = bundled.checkpoint_named("pretrained:0.1", "hex").read_bytes()
     monkeypatch.setattr(bundled, "bundled", lambda folder: tmp_path)
