@@ -189,7 +189,7 @@ int Search<G>::open_leaves() {
     Leaf& leaf = leaves_[end];
     const double time_spent = timed() ? clock_.seconds() / limits_.seconds : 0;
     const Selection::Descent descent = selection_->descend(leaf.trail, path_, time_spent);
-    if (descent == Selection::Descent::kBusy) break;
+    if (descent == Selection::Descent::kBusy && !selection_->steer_away(leaf.trail)) break;
     if (descent == Selection::Descent::kLeaf) {
       G& game = *(leaf.game = root_);
       for (Move move : path_) game.play(move);
@@ -200,6 +200,7 @@ int Search<G>::open_leaves() {
     }
     if (interrupted()) break;
   }
+  selection_->call_in_loans();
   return end - waiting_;
 }
 

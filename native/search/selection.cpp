@@ -8,7 +8,8 @@
 namespace hexzero {
 namespace {
 constexpr double kCloseValues = 0.02;
-}
+constexpr int kLoansALeaf = 1;  // more would fill a batch with ever less likely moves
+}  // namespace
 
 std::unique_ptr<Selection> Selection::make(Algorithm algorithm, Tree& tree) {
   return algorithm == Algorithm::kPuct ? make_puct(tree) : make_gumbel(tree);
@@ -61,6 +62,21 @@ Selection::Descent Selection::descend(Trail& trail, std::vector<Move>& moves, do
   if (!tree_.node(id).exact) return Descent::kLeaf;
   tree_.revisit(trail);
   return Descent::kKnown;
+}
+
+bool Selection::steer_away(const Trail& trail) {
+  if (trail.size() < 2 || loans_ >= kLoansALeaf * settings_.parallel) return false;
+  const std::span below_root = std::span(trail).subspan(1);
+  tree_.visit(below_root);
+  lent_.insert(lent_.end(), below_root.begin(), below_root.end());
+  ++loans_;
+  return true;
+}
+
+void Selection::call_in_loans() {
+  tree_.visit(lent_, -1);
+  lent_.clear();
+  loans_ = 0;
 }
 
 void Selection::policy(std::vector<float>& out) const {

@@ -37,6 +37,11 @@ class Selection {
   Descent descend(Trail& trail, std::vector<Move>& moves, double time_spent);
   int simulations() const { return simulations_; }
 
+  // After kBusy, lends the trail a visit below the root, so that later descents turn off it.
+  // Returns false if the batch had better end. Call the loans in when it does.
+  bool steer_away(const Trail& trail);
+  void call_in_loans();
+
   // `cut_short`: the search has not used up its simulations.
   void conclude(bool cut_short, SearchResult& out);
 
@@ -75,7 +80,8 @@ class Selection {
   Choice proven_choice(const Node& node) const;
   void follow(Choice choice, std::vector<Move>& line) const;
 
-  int simulations_ = 0;
+  int simulations_ = 0, loans_ = 0;
+  std::vector<int> lent_;       // the edges that steer_away() has visited
   std::vector<int> inherited_;  // the visits that each of the root's actions had at begin()
 };
 

@@ -113,8 +113,8 @@ int Tree::add_edge(int parent_id, int action) {
   return id;
 }
 
-void Tree::visit(const Trail& trail) {
-  for (int edge : trail) ++edges_[edge].visits;
+void Tree::visit(std::span<const int> edges, int visits) {
+  for (int edge : edges) edges_[edge].visits += visits;
 }
 
 // `value` is for the leaf's mover.

@@ -95,8 +95,8 @@ class Tree {
   // Adds an edge to a new, open node.
   int add_edge(int parent, int action);
 
-  // Counts a visit on each edge of the trail.
-  void visit(const Trail& trail);
+  // Counts `visits` more on each of the edges.
+  void visit(std::span<const int> edges, int visits = 1);
 
   // The trail has met an exact node, whose value is counted again.
   void revisit(const Trail& trail);

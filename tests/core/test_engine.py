@@ -24,10 +24,11 @@ class Engine:
 
     def search(self, state, keep_tree=True):
         self.pool.start([state], [0], False, keep_tree)
-        self.seen, self.most_memory = [], 0
+        self.seen, self.batches, self.most_memory = [], 0, 0
         while self.pool.collect(1 << 20)[0]:
             states = self.pool.positions()
             self.seen += [s.key for s in states]
+            self.batches += 1
             logits, values = self.evaluate(states)
             self.pool.submit(np.concatenate(logits, dtype=np.float32), np.float32(values))
             self.most_memory = max(self.most_memory, self.pool.memory)
@@ -85,6 +86,19 @@ def test_threads_do_not_change_a_search():
     options = {"simulations": 200, "parallel": 8, "tactics": True, "solver_nodes": 20, "cache": 64}
     one, three = (Engine(HEXO, threads=n, transpositions=True, **options) for n in (1, 3))
     assert same(one.search(HEXO), three.search(HEXO))
+
+
+def test_a_sharp_policy_still_fills_batches():
+    """Its descents keep meeting leaves that are already waiting."""
+
+    def sharp(states):
+        logits, values = hashed(states)
+        return [20 * np.asarray(row) for row in logits], values
+
+    start = hexzero.new_game("hex", size=11)
+    engine = Engine(start, sharp, simulations=1000, considered=2, parallel=16)
+    result = engine.search(start)
+    assert sum(result.visits) == 1000 and len(engine.seen) / engine.batches > 10
 
 
 def test_a_search_goes_on_within_its_memory():
