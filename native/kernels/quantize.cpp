@@ -40,7 +40,7 @@ PackedMatrix::PackedMatrix(const Arithmetic& numbers, const float* weight, int t
   words_.reserve(static_cast<size_t>(taps) * depth_ * columns);
   if (numbers.bits < 32) choose_steps(weight, rows);
   if (numbers.run) fit_runs(weight, inputs);
-  if (numbers.bits == 8) lay_out<int8_t>(weight, rows);
+  if (numbers.bits == 8) lay_out<int8_t>(rounded_in_balance(weight, inputs).data(), rows);
   if (numbers.bits == 16) lay_out<int16_t>(weight, rows);
   if (numbers.bits == 32) lay_out<float>(weight, rows);
 }
@@ -61,8 +61,9 @@ PackedMatrix PackedMatrix::adjoint(const Arithmetic& numbers, const float* weigh
 // The finest steps at which each weight fits its integer, and the worst input's sum fits 32 bits.
 void PackedMatrix::choose_steps(const float* weight, int rows) {
   const float largest_integer = static_cast<float>((1 << (numbers_->bits - 1)) - 1);
-  // Less a thousandth for the error of the float sum, and half a step a row for the rounding.
-  const float largest_total = 0.999f * 0x1p31f / numbers_->levels - 0.5f * rows;
+  // Less a thousandth for the error of the float sum, and the most that rounding adds to a row.
+  const float rounding = numbers_->bits == 8 ? 1 : 0.5f;
+  const float largest_total = 0.999f * 0x1p31f / numbers_->levels - rounding * rows;
   for (int panel = 0; panel < columns_; panel += kPanel) {
     float largest[kPanel] = {}, total[kPanel] = {};
     for (int row = 0; row < rows; ++row) {
@@ -84,7 +85,7 @@ void PackedMatrix::choose_steps(const float* weight, int rows) {
 // so the weights of each sign count apart.
 void PackedMatrix::fit_runs(const float* weight, int inputs) {
   const int run_rows = 4 * numbers_->run;
-  const float largest_total = 0.999f * INT16_MAX / numbers_->levels - 0.5f * (run_rows / 2);
+  const float largest_total = 0.999f * INT16_MAX / numbers_->levels - run_rows / 2;
   for (int tap = 0; tap < taps_; ++tap, weight += inputs * columns_) {
     for (int first = 0; first < inputs; first += run_rows) {
       for (int o = 0; o < columns_; ++o) {
@@ -98,6 +99,31 @@ void PackedMatrix::fit_runs(const float* weight, int inputs) {
       }
     }
   }
+}
+
+// Rounds each weight up or down to a whole step, so that the errors of one input's taps sum to at
+// most half a step. Neighbours hold much the same values, so those errors then largely cancel.
+std::vector<float> PackedMatrix::rounded_in_balance(const float* weight, int inputs) const {
+  const int stride = inputs * columns_;
+  std::vector<float> rounded(static_cast<size_t>(taps_) * stride);
+  for (int at = 0; at < stride; ++at) {
+    const float step = steps_[at % columns_];
+    float whole[kTaps], left[kTaps], owed = 0;
+    for (int tap = 0; tap < taps_; ++tap) {
+      const float exact = weight[tap * stride + at] / step;
+      whole[tap] = std::rint(exact);
+      owed += left[tap] = exact - whole[tap];
+    }
+    const float way = std::copysign(1.f, owed);
+    for (; way * owed > 0.5f; owed -= way) {
+      const auto nearest =
+          std::ranges::max_element(left, left + taps_, {}, [&](float x) { return way * x; });
+      whole[nearest - left] += way;
+      *nearest -= way;
+    }
+    for (int tap = 0; tap < taps_; ++tap) rounded[tap * stride + at] = whole[tap] * step;
+  }
+  return rounded;
 }
 
 template <class Value>

@@ -40,6 +40,7 @@ class PackedMatrix {
  private:
   void choose_steps(const float* weight, int rows);
   void fit_runs(const float* weight, int inputs);
+  std::vector<float> rounded_in_balance(const float* weight, int inputs) const;
   template <class Value>
   void lay_out(const float* weight, int rows);
 
