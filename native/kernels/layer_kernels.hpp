@@ -34,6 +34,7 @@ struct Product {
   const float* residual;      // [nodes, columns], or null; may be `out`
   bool relu;
   float* out;  // [nodes, columns]
+  int run;     // words of a row that are summed in 16 bits, for an arithmetic with runs
 };
 
 // sums[tap, i, o] += sum over nodes of x[sources[node, tap], i] * grad[node, o]

@@ -68,7 +68,7 @@ template <class Numbers, int Height, int Width>
     } else {
       do {
         typename Numbers::Halves run[Height][kVectors] = {};
-        const Word* run_end = end - x > Numbers::kRun ? x + Numbers::kRun : end;
+        const Word* run_end = end - x > job.run ? x + job.run : end;
         add_words<Numbers>(run, rows, x, run_end, weight, panel_words);
         UNROLL for (int i = 0; i < Height; ++i) {
           UNROLL for (int v = 0; v < kVectors; ++v) sums[i][v] += Numbers::widen(run[i][v]);

@@ -10,6 +10,7 @@ namespace {
 // Keeps the scale of an all-zero array finite, and the product of two steps a normal float.
 constexpr float kLeastPeak = 1e-12f;
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+constexpr float kMostRounding = 0.6f;  // of a step, for a weight in 8 bits
 
 }  // namespace
 
@@ -62,7 +63,7 @@ PackedMatrix PackedMatrix::adjoint(const Arithmetic& numbers, const float* weigh
 void PackedMatrix::choose_steps(const float* weight, int rows) {
   const float largest_integer = static_cast<float>((1 << (numbers_->bits - 1)) - 1);
   // Less a thousandth for the error of the float sum, and the most that rounding adds to a row.
-  const float rounding = numbers_->bits == 8 ? 1 : 0.5f;
+  const float rounding = numbers_->bits == 8 ? kMostRounding : 0.5f;
   const float largest_total = 0.999f * 0x1p31f / numbers_->levels - rounding * rows;
   for (int panel = 0; panel < columns_; panel += kPanel) {
     float largest[kPanel] = {}, total[kPanel] = {};
@@ -84,8 +85,12 @@ void PackedMatrix::choose_steps(const float* weight, int rows) {
 // Coarsens the steps until the worst input's sum over any run fits 16 bits. No input is negative,
 // so the weights of each sign count apart.
 void PackedMatrix::fit_runs(const float* weight, int inputs) {
-  const int run_rows = 4 * numbers_->run;
-  const float largest_total = 0.999f * INT16_MAX / numbers_->levels - run_rows / 2;
+  // As few runs as may be, and of even length, since the longest sets the step.
+  const int runs = (depth_ + numbers_->run - 1) / numbers_->run;
+  run_ = (depth_ + runs - 1) / runs;
+  const int run_rows = 4 * run_;
+  const float largest_total =
+      0.999f * INT16_MAX / numbers_->levels - kMostRounding * (run_rows / 2);
   for (int tap = 0; tap < taps_; ++tap, weight += inputs * columns_) {
     for (int first = 0; first < inputs; first += run_rows) {
       for (int o = 0; o < columns_; ++o) {
@@ -101,8 +106,9 @@ void PackedMatrix::fit_runs(const float* weight, int inputs) {
   }
 }
 
-// Rounds each weight up or down to a whole step, so that the errors of one input's taps sum to at
-// most half a step. Neighbours hold much the same values, so those errors then largely cancel.
+// Rounds to whole steps, with close calls going whichever way brings the errors of one input's taps
+// nearer to a sum of zero. Neighbours hold much the same values, so those errors then partly
+// cancel.
 std::vector<float> PackedMatrix::rounded_in_balance(const float* weight, int inputs) const {
   const int stride = inputs * columns_;
   std::vector<float> rounded(static_cast<size_t>(taps_) * stride);
@@ -118,6 +124,7 @@ std::vector<float> PackedMatrix::rounded_in_balance(const float* weight, int inp
     for (; way * owed > 0.5f; owed -= way) {
       const auto nearest =
           std::ranges::max_element(left, left + taps_, {}, [&](float x) { return way * x; });
+      if (1 - way * *nearest > kMostRounding) break;
       whole[nearest - left] += way;
       *nearest -= way;
     }

@@ -34,7 +34,7 @@ class PackedMatrix {
   float multiply(Rows x, const int32_t* sources, int nodes, const float* bias,
                  const float* residual, bool relu, float* out) const {
     return numbers_->multiply({x, sources, nodes, taps_, depth_, columns_, words_.data(),
-                               steps_.data(), bias, residual, relu, out});
+                               steps_.data(), bias, residual, relu, out, run_});
   }
 
  private:
@@ -45,7 +45,7 @@ class PackedMatrix {
   void lay_out(const float* weight, int rows);
 
   const Arithmetic* numbers_;
-  int taps_, depth_, columns_;
+  int taps_, depth_, columns_, run_ = 0;
   Aligned<Word> words_;
   std::vector<float> steps_;
 };
