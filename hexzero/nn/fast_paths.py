@@ -3,13 +3,23 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import get_args
 
 from hexzero import _core
 from hexzero.config.device import FastPath
+from hexzero.errors import InputError
 
 log = logging.getLogger(__name__)
 
 _off: set[FastPath] = set()
+
+
+def named(names: Iterable[str]) -> frozenset[FastPath]:
+    """The paths that a user has listed."""
+    listed, known = {names} if isinstance(names, str) else set(names), get_args(FastPath)
+    if unknown := sorted(map(repr, listed.difference(known))):
+        raise InputError(f"no such fast path: {unknown[0]}. Choose from {', '.join(known)}")
+    return frozenset(listed.intersection(known))
 
 
 def allowed(path: FastPath) -> bool:

@@ -1,15 +1,19 @@
 """Players by the names that users give them."""
 
 import re
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hexzero.bundled import checkpoint_named
 from hexzero.errors import InputError
 from hexzero.games import game_info, new_game
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.bots import SIMPLE_BOTS, SimpleBot, UctBot
+
+if TYPE_CHECKING:
+    from hexzero.config.device import FastPath
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -37,12 +41,15 @@ def load_player(
     threads: int = 1,
     device: str = "auto",
     timeout: float = DEFAULT_TIMEOUT,
+    solver: bool = True,
+    without: Sequence["FastPath"] = (),
     **options: Any,
 ) -> BuiltInPlayer:
     """Any PLAYER of the command line.
 
-    `simulations`, `seconds` (a turn), `device` and search `options` apply to networks, and
-    `timeout` to each reply of an outside engine. With `game`, a player of another is refused.
+    `simulations`, `seconds` (a turn), `device`, `solver`, the fast paths to do `without` and
+    search `options` apply to networks, and `timeout` to each reply of an outside engine. With
+    `game`, a player of another is refused.
     """
     if game is not None:
         game_info(game)
@@ -70,6 +77,7 @@ def load_player(
         from hexzero.players.network import NetworkPlayer
 
         network, _ = load_checkpoint(path)
+        options |= {"solver": solver, "without": without}
         player = NetworkPlayer(
             network, simulations, seconds, seed, device, threads, name, **options
         )

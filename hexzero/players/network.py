@@ -9,11 +9,13 @@ from typing import Any
 
 from hexzero import _core
 from hexzero._core import State
+from hexzero.config.device import FastPath
 from hexzero.errors import InputError
 from hexzero.games import Move, traits
 from hexzero.limits import MAX_SIMULATIONS as ENDLESS
 from hexzero.limits import Limits
 from hexzero.mcts import Report, SearchResult, search_options
+from hexzero.nn import fast_paths
 from hexzero.nn.device import pick_device
 from hexzero.nn.inference import BATCH_NODES, Lane, drive, make_lane, timed_lane
 from hexzero.nn.network import Network
@@ -29,6 +31,7 @@ SOLVER_NODES_A_SECOND = 10_000  # gives the root's solver about a tenth of a tim
 LEAST_SOLVER_NODES = 2000  # in HeXO, where fewer miss forced wins that there is time to find
 BRIEF_SECONDS = 0.25  # too few of HeXO's simulations to share among 16 moves
 REPORT_SECONDS = 0.25
+NO_SOLVER = {"solver_nodes": 0, "root_solver_nodes": 0, "defend": False}
 
 
 def options_within(bounds: Limits, leaves_at_once: int = 1, solver: bool = False) -> dict[str, Any]:
@@ -62,9 +65,10 @@ def options_within(bounds: Limits, leaves_at_once: int = 1, solver: bool = False
 class NetworkPlayer(TimedPlayer):
     """Searches for `simulations`, or for `seconds` a turn if that is above 0.
 
-    No simulations is the raw policy, without tactics. `options` are search options, and
-    override the choices made here. choose() and think() go on from the tree of the last call, if
-    it holds their position. One thread at a time may use a player.
+    No simulations is the raw policy, without tactics. With `solver` off it has no solver in any
+    game, so that its score is the network's. `options` are search options, and override the
+    choices made here. choose() and think() go on from the tree of the last call, if it holds
+    their position. One thread at a time may use a player.
     """
 
     analyzes = True
@@ -78,6 +82,9 @@ class NetworkPlayer(TimedPlayer):
         device: str = "auto",
         threads: int = 1,
         name: str = "network",
+        *,
+        solver: bool = True,
+        without: Sequence[FastPath] = (),
         **options: Any,
     ) -> None:
         search_options(simulations=simulations, seconds=seconds, **options)
@@ -86,9 +93,11 @@ class NetworkPlayer(TimedPlayer):
         super().__init__(seconds)
         self.name, self.network, self.simulations = name, network, simulations
         self.start: State = network.spec.game.start()
-        self._options, self._threads = options, threads
+        self._options = options if solver else NO_SOLVER | options
+        self._threads, self._without = threads, fast_paths.named(without)
         self._device = pick_device(device)
-        self._lane = make_lane(network, self._device, precise=not (simulations or seconds))
+        with fast_paths.without(self._without):
+            self._lane = make_lane(network, self._device, precise=not (simulations or seconds))
         # One core is as quick on one leaf as on several.
         alone = threads == 1 and self._device.type == "cpu"
         self._leaves_at_once = 1 if alone else 8 * min(threads, 16)
@@ -105,9 +114,25 @@ class NetworkPlayer(TimedPlayer):
         if state.game != self.start.game:
             raise InputError(f"{self.name} was trained on {self.start.game}, not {state.game}")
 
-    def _pool(self, bounds: Limits, extra_seconds: float) -> _core.SearchPool:
+    def _options_within(self, bounds: Limits) -> dict[str, Any]:
         chosen = options_within(bounds, self._leaves_at_once, traits(self.start).solver)
-        options = _core.SearchOptions(**chosen | {"extra_seconds": extra_seconds} | self._options)
+        return chosen | self._options
+
+    @property
+    def search(self) -> dict[str, Any]:
+        """What choose() searches with, for JSON. A clock's solver budget is a whole turn's."""
+        chosen = self._options_within(self.limits)
+        settings = {
+            name: chosen.get(name, declared["default"])
+            for name, declared in _core.describe_search_settings().items()
+        }
+        limit = {"seconds": self.seconds} if self.seconds else {"simulations": self.simulations}
+        solves = settings["tactics"] and (settings["solver_nodes"] or settings["root_solver_nodes"])
+        return limit | {"solver": bool(solves)} | settings | self._options
+
+    def _pool(self, bounds: Limits, extra_seconds: float) -> _core.SearchPool:
+        chosen = {"extra_seconds": extra_seconds} | self._options_within(bounds)
+        options = _core.SearchOptions(**chosen)
         vary = bounds.simulations != 0  # the raw policy sees a position as it is
         if vary not in self._pools:
             encoder = self.network.spec.encoder
@@ -134,7 +159,7 @@ class NetworkPlayer(TimedPlayer):
     ) -> list[SearchResult]:
         for state in states:
             self.check_game(state)
-        pool, lane = self._pool(bounds, extra_seconds), self._lane_within(bounds)
+        pool = self._pool(bounds, extra_seconds)
         seeds = [self._random.getrandbits(64) for _ in states]
         pool.start(states, seeds, move_only, keep_tree, not move_only, bounds.stop)
         report_at = time.monotonic() + REPORT_SECONDS
@@ -149,7 +174,8 @@ class NetworkPlayer(TimedPlayer):
                 report_at = time.monotonic() + REPORT_SECONDS
             return bounds.stop.is_set() and pool.has_results
 
-        drive([(pool, lane)], BATCH_NODES[self._device.type], after_batch)
+        with fast_paths.without(self._without):
+            drive([(pool, self._lane_within(bounds))], BATCH_NODES[self._device.type], after_batch)
         return so_far()
 
     def _bounds(self, simulations: int | None = None, seconds: float | None = None) -> Limits:

@@ -1,5 +1,6 @@
 """A network as an engine: its limits and its clock."""
 
+import json
 import threading
 import time
 
@@ -7,6 +8,7 @@ import pytest
 import reference as ref
 
 import hexzero
+from hexzero import _core
 from hexzero.limits import Limits
 from hexzero.players import clock
 from hexzero.players.network import options_within
@@ -108,3 +110,27 @@ def test_a_brief_search_in_hexo_looks_at_few_moves_and_solves_deeply():
     brief = Limits(seconds=0.03)
     assert options_within(brief, solver=True)["root_solver_nodes"] == 2000
     assert options_within(brief)["root_solver_nodes"] == 300
+
+
+def test_without_its_solver_a_player_has_to_search_for_a_forced_win():
+    case = min(ref.cases("hexo_forced_wins.jsonl"), key=lambda case: abs(case["turns"] - 4))
+    state = ref.played(hexzero.new_game("hexo"), case["moves"])
+
+    def proven(**options):
+        return player("hexo", simulations=8, **options).analyze([state])[0].proven
+
+    assert proven() == proven(solver=False, root_solver_nodes=5000) == "win"
+    assert proven(solver=False) is None
+
+
+@pytest.mark.parametrize("options", [{}, {"solver": False}, {"solver": False, "solver_nodes": 7}])
+def test_a_player_tells_the_settings_that_it_searches_with(monkeypatch, options):
+    engine, given, native = player(simulations=4, c_visit=9, **options), {}, _core.SearchOptions
+    monkeypatch.setattr(_core, "SearchOptions", lambda **keys: given.update(keys) or native(**keys))
+    engine.choose(HEX)
+    told = json.loads(json.dumps(engine.search))
+    assert told.pop("solver") == (options != {"solver": False})
+    defaults = {name: rule["default"] for name, rule in _core.describe_search_settings().items()}
+    assert told == defaults | {name: given[name] for name in given.keys() & told.keys()}
+    assert (told["simulations"], told["c_visit"]) == (4, 9)
+    assert player(seconds=2).search["seconds"] == 2
