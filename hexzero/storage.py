@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,19 +31,51 @@ def sync_directory(folder: Path) -> None:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """After a crash at any moment, `path` holds either what it held before or all of `data`."""
-    partial = path.with_name(f".{path.name.replace('tfevents', 'events')}{PARTIAL_SUFFIX}")
+    """After a crash at any moment, `path` holds either what it held before or all of `data`.
+
+    A link is followed, and a file that is replaced keeps its mode.
+    """
+    target = Path(os.path.realpath(path))
+    if path.exists() and not path.is_file():  # a pipe or a device is written to, not replaced
+        path.write_bytes(data)
+        return
+    partial = target.with_name(f".{target.name.replace('tfevents', 'events')}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, partial)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
-    sync_directory(path.parent)
+    sync_directory(target.parent)
+
+
+def _is_same_file(path: Path, source: str | Path) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(0) if source == "-" else Path(source).stat())
+    except (OSError, ValueError):  # such as a player's name, or a game given as the argument
+        return False
+
+
+def check_output(path: Path, force: bool = False, inputs: Iterable[str | Path] = ()) -> None:
+    """For a command to call before its work. Only `force` lets it replace a file that is there.
+
+    None of its `inputs` is ever replaced. Among them, `-` is standard input.
+    """
+    folder = Path(os.path.realpath(path)).parent
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name a file")
+    if not folder.is_dir():
+        raise InputError(f"{path}: there is no folder {folder}")
+    if any(_is_same_file(path, source) for source in inputs):
+        raise InputError(f"{path} is this command's own input: choose another name")
+    if path.is_file() and not force:
+        raise InputError(f"{path} already exists: choose another name, or replace it with --force")
 
 
 def _checksum(header: str, arrays: Mapping[str, NDArray[Any]]) -> str:
