@@ -8,7 +8,7 @@ from hexzero.nn.heads import GraphHead, NodeHead
 from hexzero.nn.network import DirectionConv
 from hexzero.nn.ops import pool
 from hexzero.training.losses import ChoiceLoss, Loss, SignLoss, Targets, log_policy
-from hexzero.training.optimizer import Schedule
+from hexzero.training.schedule import Schedule
 
 __all__ = [
     "BatchSpec",

@@ -59,12 +59,9 @@ class _Display:
         if not terminal:
             print(f"{totals}  {figures}", flush=True)
             return
-        done = max(
-            counters.seconds / 60 / (config.max_minutes or float("inf")),
-            counters.step / (config.max_steps or float("inf")),
-        )
+        bar = ProgressBar(1, status.spent)
         heading = Text(f"{totals}  {status.activity}", style="bold")
-        self._live.update(Group(ProgressBar(1, done), Text(), heading, Text(figures)), refresh=True)
+        self._live.update(Group(bar, Text(), heading, Text(figures)), refresh=True)
 
 
 def _summary(config: TrainConfig, status: Status) -> Iterator[str]:

@@ -13,6 +13,7 @@ from hexzero.config.base import (
     PartName,
     Positive,
     Settings,
+    Share,
     Threads,
     modules_of,
 )
@@ -24,6 +25,7 @@ class LearnerConfig(Settings):
     learning_rate: Positive = 0.006
     warmup_steps: Natural = 20
     decay_steps: Count = 2000
+    cooldown: Share = 0.0
     weight_decay: NonNegative = 0.03
     clip_norm: Positive = 2.0
     value_weight: NonNegative = 2.0
@@ -37,6 +39,12 @@ class LearnerConfig(Settings):
 
     def user_modules(self) -> list[str]:
         return modules_of([self.optimizer, self.schedule, *self.losses.values()])
+
+    @model_validator(mode="after")
+    def _one_schedule(self) -> Self:
+        if self.schedule and self.cooldown:
+            raise ValueError("cooldown is the built-in schedule's; your own can read self.spent")
+        return self
 
 
 class ReplayConfig(Settings):

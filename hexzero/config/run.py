@@ -86,6 +86,7 @@ class TrainConfig(Settings):
     cores: Threads | None = None
     max_minutes: Positive | None = 5.0
     max_steps: Natural | None = None
+    max_positions: Count | None = None
     deterministic: bool = False
     game: GameConfig = GameConfig()
     encoder: str = "tactical"

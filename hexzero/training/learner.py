@@ -17,9 +17,10 @@ from hexzero.nn.parts import build_part
 from hexzero.seeds import derive_seed
 from hexzero.storage import Arrays
 from hexzero.training.losses import Loss, calibration_error, losses
-from hexzero.training.optimizer import Optimizer, Schedule, learning_rate
+from hexzero.training.optimizer import Optimizer
 from hexzero.training.revival import revive
 from hexzero.training.samples import Sampler, Samples
+from hexzero.training.schedule import LearningRate
 
 BATCH_SIZE = {"cpu": 64, "cuda": 1024, "mps": 256}
 ASSESSED_POSITIONS = 256
@@ -65,9 +66,7 @@ class Learner:
         self._config, self._device, self._seed = config, device, seed
         self._optimizer = Optimizer(self.network, config)
         self._parameters: list[torch.Tensor] = list(self.network.parameters())
-        self._schedule: Schedule | None = None
-        if config.schedule:
-            self._schedule = build_part(config.schedule, Schedule, "learner.schedule")
+        self._rate = LearningRate(config)
         self._terms = _loss_terms(network, config)
         wanted = {name for term in self._terms.values() for name in term.targets}
         # While the device reads one's memory, the other is filled.
@@ -75,8 +74,11 @@ class Learner:
         self.draws_ahead = device.type != "cpu"
         self._ahead: tuple[int, Samples] | None = None  # with the seed that it was drawn by
 
-    def train(self, replay: _core.Replay, step: int) -> dict[str, float]:
-        """One update, whose randomness depends only on the seed and the step."""
+    def train(self, replay: _core.Replay, step: int, spent: float = 0) -> dict[str, float]:
+        """One update, whose randomness depends only on the seed and the step.
+
+        `spent` is the share of the run's budget that is gone.
+        """
         for attempt in range(self.MAX_BAD_BATCHES):
             metrics = self._gradients(replay, step, attempt)
             if all(map(math.isfinite, metrics.values())):
@@ -86,7 +88,7 @@ class Learner:
             raise RunError(
                 f"the loss is not finite at step {step}; try a lower learner.learning_rate"
             )
-        metrics["learner/learning_rate"] = rate = self._rate(step)
+        metrics["learner/learning_rate"] = rate = self._rate(step, spent)
         self._optimizer.step(rate)
         # Early weights are soon outdated, so the average looks back a tenth of the run at most.
         horizon = min(self._config.average_steps, 1 + step / 10)
@@ -103,14 +105,6 @@ class Learner:
         seed = derive_seed(self._seed, "revival", step)
         samples = Sampler(self.network.spec, []).draw(replay, REVIVAL_POSITIONS, seed)
         return revive(self.network, self.average, samples.to(self._device).batch, seed)
-
-    def _rate(self, step: int) -> float:
-        if not self._schedule:
-            return learning_rate(self._config, step)
-        share = float(self._schedule(step))
-        if not 0 <= share < math.inf:
-            raise RunError(f"learner.schedule gave {share} at step {step}")
-        return self._config.learning_rate * share
 
     def _draw(self, replay: _core.Replay, seed: int) -> Samples:
         ahead, self._ahead = self._ahead, None

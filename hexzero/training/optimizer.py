@@ -1,4 +1,4 @@
-"""The learning rate, and the optimiser: a user's, or Muon for convolutions with AdamW."""
+"""The optimiser: a user's, or Muon for convolutions with AdamW."""
 
 import math
 from collections import defaultdict
@@ -19,20 +19,6 @@ MOMENTUM = 0.9
 # Pooled features are large and all positive, so a full Adam step on the weights that read them
 # shifts every output at once, and kills units.
 POOLED_RATE = 0.15
-
-
-def learning_rate(config: LearnerConfig, step: int) -> float:
-    """Warm-up, then an inverse square root. It ignores the budget, so a run can be extended."""
-    warmed = min(1.0, (step + 1) / (config.warmup_steps + 1))
-    return config.learning_rate * warmed / math.sqrt(1 + step / config.decay_steps)
-
-
-class Schedule:
-    """A user's own learning rate. It is built as `cls(**arguments)`."""
-
-    def __call__(self, step: int) -> float:
-        """The share of `learner.learning_rate` to use. A resumed run asks again from its step."""
-        raise NotImplementedError
 
 
 def orthogonalize(matrices: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""When the learner steps, how far self-play may run ahead, and when the budget is spent."""
+"""When the learner steps, and how far self-play may run ahead."""
 
 import logging
 import time
@@ -12,27 +12,13 @@ from hexzero.nn.network import Network
 from hexzero.selfplay.games import VERDICTS, game_count, position_count, select_games
 from hexzero.selfplay.worker import Harvest, Order
 from hexzero.storage import Arrays
+from hexzero.training.budget import Budget
 from hexzero.training.learner import Learner
 from hexzero.training.replay import ReplayStore
 from hexzero.training.status import Counters
 from hexzero.training.supply import ORDER_SECONDS, labelled
 
 log = logging.getLogger(__name__)
-
-
-class Budget:
-    def __init__(self, config: TrainConfig, counters: Counters, began: float) -> None:
-        """`began` is this start's time, on the monotonic clock."""
-        self._config, self._counters = config, counters
-        self._origin = began - counters.seconds
-
-    def spent(self) -> bool:
-        """Also brings the counters' clock up to date."""
-        config, counters = self._config, self._counters
-        counters.seconds = time.monotonic() - self._origin
-        return (config.max_steps is not None and counters.step >= config.max_steps) or (
-            config.max_minutes is not None and counters.seconds >= 60 * config.max_minutes
-        )
 
 
 class Pacer:
@@ -44,10 +30,11 @@ class Pacer:
         counters: Counters,
         learner: Learner,
         replay: ReplayStore,
+        budget: Budget,
         teacher: Network | None = None,
     ) -> None:
         self._config, self._counters = config, counters
-        self._learner, self._replay = learner, replay
+        self._learner, self._replay, self._budget = learner, replay, budget
         self._teachers_weights = weights_of(teacher) if teacher else None
         self._published = -float("inf"), self._new_order()
         self._warned = False
@@ -63,11 +50,17 @@ class Pacer:
 
     def allowance(self) -> float:
         """The most positions that workers may add before the learner has done more."""
-        lead = self._config.selfplay.max_lead * self._learner.batch_size
-        return max((lead - self._owed()) / self._config.learner.reuse, self._lacking())
+        config, batch = self._config, self._learner.batch_size
+        wanted = (config.selfplay.max_lead * batch - self._owed()) / config.learner.reuse
+        if config.max_positions:
+            last = config.max_positions + batch / config.learner.reuse  # the last step's are whole
+            wanted = min(wanted, last - self._counters.positions)
+        return max(wanted, self._lacking())
 
     def step(self) -> dict[str, float]:
-        metrics = self._learner.train(self._replay.window, self._counters.step)
+        metrics = self._learner.train(
+            self._replay.window, self._counters.step, self._budget.share()
+        )
         self._counters.step += 1
         self._counters.samples += self._learner.batch_size
         return metrics

@@ -23,6 +23,12 @@ class Resources:
     # The GPUs that local workers take in turn, if there are several. The learner's is the last.
     shared_gpus: tuple[int, ...] = ()
 
+    @property
+    def busy_cores(self) -> int:
+        """Those that the run's processes hold, on any machine."""
+        own = max(self.learner_threads, self.worker_threads * self.trainer_plays)
+        return own + self.workers * self.worker_threads
+
     def worker_device(self, slot: int) -> str:
         if not self.shared_gpus:
             return str(self.device)

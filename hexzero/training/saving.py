@@ -58,7 +58,8 @@ class Saver:
 
     def _write_checkpoint(self, path: Path) -> None:
         counters = self._status.counters
-        notes = {"step": counters.step, "games": counters.games, "minutes": counters.seconds / 60}
+        counts = {"step", "games", "positions", "evaluations", "core_seconds"}
+        notes = counters.model_dump(include=counts) | {"minutes": counters.seconds / 60}
         save_checkpoint(path, self._spec, weights_of(self._learner.average), **notes)
 
     def restore(self) -> bool:
@@ -74,7 +75,8 @@ class Saver:
                 "earned_samples": counts["positions"] * then["learner"]["reuse"],
                 "earned_measuring_seconds": counts["seconds"] * then["evaluation"]["share"],
             }
-            self._status.counters = parse(Counters, credit | counts)
+            cores = {"core_seconds": then["cores"] and then["cores"] * counts["seconds"]}
+            self._status.counters = parse(Counters, credit | cores | counts)
             self._learner.restore(arrays, header["format_version"])
             self._monitor.restore(header, arrays)
             self._shards = [(int(number), int(size)) for number, size in header["shards"]]

@@ -17,6 +17,7 @@ class Counters(Settings, frozen=False):
     stale_games: Natural = 0
     next_stream: Natural = 0
     seconds: float = 0
+    core_seconds: float | None = 0  # None if an earlier release ran part of it on unknown cores
     measuring_seconds: float = 0
     measured_step: int = -1
     # Credit accrues at the rate of its own time, so a changed setting never reaches into the past.
@@ -31,6 +32,7 @@ class Status:
     run_dir: Path
     counters: Counters
     activity: str = "starting"
+    spent: float = 0  # the share of the budget
     latest: dict[str, float] = field(default_factory=dict, repr=False)
     checkpoint: Path | None = None
     final_match: MatchResult | None = field(default=None, repr=False)

@@ -17,6 +17,7 @@ from hexzero.probe.running import checked_paths
 from hexzero.seeds import derive_seed
 from hexzero.selfplay.fleet import SelfPlayError
 from hexzero.selfplay.worker import Harvest
+from hexzero.training.budget import Budget
 from hexzero.training.callbacks import Callback, build_callbacks
 from hexzero.training.divergence import DivergenceGuard
 from hexzero.training.evaluating import Evaluator
@@ -25,7 +26,7 @@ from hexzero.training.learner import Learner
 from hexzero.training.lessons import RecordedGames, load_teacher
 from hexzero.training.memory import check_memory, naming_exhaustion
 from hexzero.training.monitor import Monitor
-from hexzero.training.pacing import Budget, Pacer
+from hexzero.training.pacing import Pacer
 from hexzero.training.replay import ReplayStore
 from hexzero.training.reporting import Reporter
 from hexzero.training.resources import plan_resources
@@ -91,8 +92,8 @@ class Trainer:
         settings = directory.record_start(config, counters.step, overrides, status.device)
         self._reporter = Reporter(status, show)
         self._reporter.describe(config, settings, directory.manifest.overrides)
-        self._budget = Budget(config, counters, began)
-        self._pacer = Pacer(config, counters, learner, self.replay, teacher)
+        self._budget = Budget(config, counters, began, resources.busy_cores)
+        self._pacer = Pacer(config, counters, learner, self.replay, self._budget, teacher)
         self._guard = DivergenceGuard(config.learner.learning_rate)
         self._health = Health(learner)
         self._evaluator = Evaluator(config.evaluation, status, learner, monitor, self._reporter)
@@ -137,9 +138,12 @@ class Trainer:
         if not self._done():
             self._supply.start(self._pacer.order())
         elif self.config.resume and self._budget.spent():
-            log.warning("the budget is already spent: raise max_minutes or max_steps to go on")
+            log.warning(
+                "the budget is already spent: raise max_minutes, max_steps or max_positions"
+            )
         while not self._done():
             self._work()
+            self.status.spent = self._budget.share()
             if self._reporter.due():
                 self._flush()
             if self._evaluator.due() and self._guard.trusted():
