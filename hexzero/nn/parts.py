@@ -7,6 +7,7 @@ class that its place needs. Hydra's own `instantiate` would import and call anyt
 import importlib
 import inspect
 import sys
+from types import ModuleType
 from typing import Any, TypeVar
 
 from hexzero.config.base import Part
@@ -16,16 +17,34 @@ T = TypeVar("T")
 
 READY_MADE = "hexzero.extend"
 
+# Not every package that is imported: a file could then run any module of the standard library's.
+_trusted: set[str] = set()
+
+
+def trust_package(name: str) -> None:
+    """The user vouches for an imported package, so its modules may be imported when named."""
+    _trusted.add(name)
+
+
+def _module_of(name: str, key: str) -> ModuleType:
+    module = name.rpartition(".")[0]
+    covered = any(module.startswith(f"{package}.") for package in _trusted & sys.modules.keys())
+    if module == READY_MADE or (covered and "__main__" not in module.split(".")):
+        try:
+            return importlib.import_module(module)
+        except ImportError as error:
+            raise InputError(f"{key}={name}: cannot import {module}: {error}") from None
+    if (found := sys.modules.get(module)) is None:
+        raise InputError(
+            f"{key}={name} needs its module. If you trust it, import {module} first, "
+            f"or run `hexzero --import {module} ...`"
+        )
+    return found
+
 
 def find_class(name: str, base: type[T], key: str, kind: str | None = None) -> type[T]:
     module_name, _, class_name = name.rpartition(".")
-    if module_name == READY_MADE:
-        importlib.import_module(READY_MADE)
-    if (module := sys.modules.get(module_name)) is None:
-        raise InputError(
-            f"{key}={name} needs its module: import {module_name} first, "
-            f"or run `hexzero --import {module_name} ...`"
-        )
+    module = _module_of(name, key)
     found = vars(module).get(class_name)
     if found is None and kind is None:
         raise InputError(f"{key}={name}: {module_name} has no {class_name}")

@@ -1,10 +1,10 @@
 """Users' own code in the training loop. docs/runs.md has an example."""
 
-import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from hexzero.errors import InputError
+from hexzero.nn.parts import build_part
 from hexzero.storage import Arrays
 
 if TYPE_CHECKING:
@@ -33,25 +33,12 @@ class Callback:
         """After the last save and the final match, also if the run was stopped early."""
 
 
-def build_callbacks(settings: Mapping[str, Mapping[str, Any] | None]) -> list[Callback]:
-    """Nothing is imported here, since the settings may come from a saved run."""
+def build_callbacks(settings: Mapping[str, dict[str, Any] | None]) -> list[Callback]:
     callbacks = []
-    for name, entry in settings.items():
-        if entry is None:
-            continue
-        arguments = dict(entry)
-        target = str(arguments.pop("_target_"))
-        module, _, attribute = target.rpartition(".")
-        if module not in sys.modules:
-            raise InputError(
-                f"callbacks.{name} is in the module {module}. If you trust it, import it first "
-                f"(hexzero --import {module} train ...), or drop it with ++callbacks.{name}=null"
-            )
-        kind = getattr(sys.modules[module], attribute, None)
-        if not (isinstance(kind, type) and issubclass(kind, Callback)):
-            raise InputError(f"callbacks.{name}: {target} is not a subclass of hexzero.Callback")
+    for name, part in settings.items():
         try:
-            callbacks.append(kind(**arguments))
-        except TypeError as error:
-            raise InputError(f"callbacks.{name}: {error}") from None
+            if part is not None:
+                callbacks.append(build_part(part, Callback, f"callbacks.{name}"))
+        except InputError as error:
+            raise InputError(f"{error}; ++callbacks.{name}=null drops it") from None
     return callbacks
