@@ -18,6 +18,7 @@ from yaml import YAMLError
 from hexzero.bundled import bundled, checkpoint_named
 from hexzero.cli.options import import_user_module
 from hexzero.cli.overrides import PACKAGE_LINE, PATH_KEYS, for_the_run, key_of
+from hexzero.cli.resuming import copy_key
 from hexzero.config import TrainConfig, parse
 from hexzero.errors import InputError
 
@@ -139,15 +140,6 @@ class _Request:
         ]
 
 
-def _copy_key(key: str, source: dict[str, Any], target: dict[str, Any]) -> None:
-    first, _, rest = key.partition(".")
-    if rest and isinstance(source.get(first), dict):
-        target[first] = target.get(first) or {}
-        _copy_key(rest, source[first], target[first])
-    else:
-        target[first] = source.get(first)
-
-
 def _resumed(composed: dict[str, Any], request: _Request) -> dict[str, Any]:
     """The run's saved settings, with only what the command line names taken from `composed`."""
     from hexzero.training.run_directory import saved_config
@@ -158,7 +150,7 @@ def _resumed(composed: dict[str, Any], request: _Request) -> dict[str, Any]:
     if composed["game"]["name"] != game and "game.name" not in keys:
         composed = request.for_game(game)
     for key in ("resume", *keys):
-        _copy_key(key, composed, values)
+        copy_key(key, composed, values)
     if values["game"]["name"] != game:
         raise InputError(f"a resumed run cannot change game ({game} to {values['game']['name']})")
     return values
