@@ -32,12 +32,12 @@ class Status:
     run_dir: Path
     counters: Counters
     activity: str = "starting"
-    spent: float = 0  # the share of the budget
     latest: dict[str, float] = field(default_factory=dict, repr=False)
     checkpoint: Path | None = None
     final_match: MatchResult | None = field(default=None, repr=False)
     signal: int | None = None  # the one that ended the run early
     device: str = ""  # which was chosen, and why
+    spent: float = 0  # the share of the budget
 
     @property
     def score(self) -> float | None:
