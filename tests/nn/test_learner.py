@@ -58,6 +58,7 @@ def test_a_schedule_sets_the_size_of_the_step(replay, monkeypatch):
     learner = learner_for(
         learning_rate=1,
         clip_norm=0.01,
+        weight_decay=0,
         schedule=schedule,
         optimizer={"_target_": "torch.optim.SGD"},
     )
