@@ -13,12 +13,14 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from hexzero.nn import fast_paths
+from hexzero.nn import fast_paths, ops
 from hexzero.nn.batch import GraphBatch
-from hexzero.nn.device import reduced_precision
+from hexzero.nn.device import precision, reduced_precision
 from hexzero.nn.network import Network
 
 MAX_GRAPHS = 256  # on one device. Later shapes and architectures run without a graph
@@ -31,7 +33,23 @@ def evaluate(network: Network, batch: GraphBatch) -> tuple[Tensor, Tensor]:
     """Each node's logit and each graph's value."""
     with reduced_precision(batch.x.device):
         logits, scores = network(batch)
+    if precision(batch.x.device) == torch.float16:
+        scores = scores.where(scores.isfinite(), torch.nan)  # or tanh would hide an overflow
     return logits, scores.tanh()
+
+
+def overflowed(*outputs: NDArray[np.float32]) -> bool:
+    """Whether a batch that was evaluated in float16 must be again. If so, float16 is given up."""
+    if all(np.isfinite(numbers).all() for numbers in outputs):
+        return False
+    if fast_paths.allowed("fp16"):
+        fast_paths.give_up("fp16", "this network overflows it")
+    return True
+
+
+def evaluation_bytes(device: torch.device, channels: int) -> int:
+    """For each node of a batch. About 5 copies of a layer are alive, and with a gather 8 more."""
+    return channels * precision(device).itemsize * (6 if ops.fuses(device, channels) else 14)
 
 
 class Tenant:
@@ -134,21 +152,20 @@ class GraphOwner:
                     graph, self._memory, self._capture_stream, capture_error_mode="thread_local"
                 ),
             ):
-                self._reserve(len(batch.x) * model.network.spec.model.channels)
+                channels = model.network.spec.model.channels
+                self._reserve(len(batch.x) * evaluation_bytes(self._device, channels))
                 outputs = evaluate(model.network, inputs)
         except RuntimeError as error:
             fast_paths.give_up("cuda_graphs", error)
         else:
             self._programs[key] = _Program(graph, model.weights, inputs, outputs)
 
-    def _reserve(self, activations: int) -> None:
+    def _reserve(self, needed: int) -> None:
         """Puts one block in the pool, for this graph and its like to split.
 
         The allocator never joins the blocks of smaller graphs, so as batches grew each of the
         many sizes would otherwise add all of its memory to the pool.
         """
-        # bf16 on the fused kernels keeps about 5 copies of a layer alive, and a gather 7 more.
-        needed = activations * (12 if fast_paths.allowed("triton") else 28)
         if needed > self._reserved:
             self._reserved = 2 * needed
             torch.empty(self._reserved, dtype=torch.uint8, device=self._device)

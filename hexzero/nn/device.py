@@ -116,12 +116,24 @@ def has_bf16(device: torch.device) -> bool:
     return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
 
 
+def has_fp16(device: torch.device) -> bool:
+    """Whether it is a GPU whose tensor cores have only float16: Volta or Turing."""
+    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] == 7
+
+
+def precision(device: torch.device) -> torch.dtype:
+    """The type in which the network's products are made there now."""
+    if has_bf16(device):
+        return torch.bfloat16 if fast_paths.allowed("bf16") else torch.float32
+    return torch.float16 if has_fp16(device) and fast_paths.allowed("fp16") else torch.float32
+
+
 def reduced_precision(device: torch.device) -> AbstractContextManager[Any]:
-    """bf16 autocast on GPUs that have it in hardware."""
-    if not (has_bf16(device) and fast_paths.allowed("bf16")):
+    """Autocast to that type."""
+    if (dtype := precision(device)) == torch.float32:
         return nullcontext()
     # A cached cast would be frozen into a CUDA graph, which would then miss new weights.
-    return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
+    return torch.autocast(device.type, dtype, cache_enabled=False)
 
 
 def available_cores() -> int:

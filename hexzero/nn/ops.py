@@ -11,7 +11,16 @@ from hexzero.nn import cpu_ops, device, fast_paths, torch_ops
 from hexzero.nn.batch import GraphBatch
 from hexzero.nn.torch_ops import autocast_dtype, gather_convolve, scatter_pool
 
-__all__ = ["add_per_graph", "convolve", "gather_convolve", "pool", "scatter_pool"]
+__all__ = ["add_per_graph", "convolve", "fuses", "gather_convolve", "pool", "scatter_pool"]
+
+
+def fuses(where: torch.device, channels: int) -> bool:
+    """Whether the built-in layers run as Triton kernels there.
+
+    Triton has no code for Turing's tensor cores, so float16 is left to cuBLAS.
+    """
+    in_bf16 = device.precision(where) == torch.bfloat16
+    return in_bf16 and channels % 16 == 0 and fast_paths.allowed("triton")
 
 
 def _fused(x: Tensor, operation: Callable[[ModuleType], Tensor]) -> Tensor | None:
@@ -19,10 +28,8 @@ def _fused(x: Tensor, operation: Callable[[ModuleType], Tensor]) -> Tensor | Non
     if (
         torch.compiler.is_compiling()
         or x.dtype != torch.bfloat16
-        or x.shape[1] % 16
         or not 0 < x.numel() < 1 << 30  # the kernels' offsets are 32-bit
-        or not fast_paths.allowed("triton")
-        or not device.has_bf16(x.device)
+        or not fuses(x.device, x.shape[1])
     ):
         return None
     try:

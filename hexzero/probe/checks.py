@@ -21,7 +21,7 @@ from hexzero.probe.comparison import Comparison, Errors
 
 # Each is tried on top of those before it that passed.
 CPU_PATHS: tuple[FastPath, ...] = ("cpu_kernels", "simd", "fixed_point", "avx512", "int8")
-GPU_PATHS: tuple[FastPath, ...] = ("bf16", "triton", "cuda_graphs")
+GPU_PATHS: tuple[FastPath, ...] = ("bf16", "fp16", "triton", "cuda_graphs")
 REFERENCE, PLAIN = "reference", "plain_torch"  # the checks that come before those two lists
 MARK = "check: "  # libraries may print other lines
 
@@ -64,6 +64,8 @@ def _why_unused(name: str, network: Network, device: torch.device) -> str | None
         return "no kernels in use have it"
     if name in ("bf16", "triton") and not devices.has_bf16(device):
         return "the device has no bf16 in hardware"
+    if name == "fp16" and not devices.has_fp16(device):
+        return "it is for Volta and Turing GPUs"
     if name == "cuda_graphs" and not (device.type == "cuda" and network.standard):
         return "it is for the built-in network on CUDA"
     return None

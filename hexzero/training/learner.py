@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import math
 
 import torch
 
@@ -11,11 +10,12 @@ from hexzero.config import LearnerConfig
 from hexzero.errors import InputError, RunError
 from hexzero.nn.checkpoint import load_weights, weights_of
 from hexzero.nn.cpu_ops import fixed_point
-from hexzero.nn.device import reduced_precision
+from hexzero.nn.device import precision, reduced_precision
 from hexzero.nn.network import Network
 from hexzero.nn.parts import build_part
 from hexzero.seeds import derive_seed
 from hexzero.storage import Arrays
+from hexzero.training.loss_scale import LossScale, Metrics, all_finite
 from hexzero.training.losses import Loss, calibration_error, losses
 from hexzero.training.optimizer import Optimizer
 from hexzero.training.revival import revive
@@ -67,6 +67,7 @@ class Learner:
         self._optimizer = Optimizer(self.network, config)
         self._parameters: list[torch.Tensor] = list(self.network.parameters())
         self._rate = LearningRate(config)
+        self._scale = LossScale()
         self._terms = _loss_terms(network, config)
         wanted = {name for term in self._terms.values() for name in term.targets}
         # While the device reads one's memory, the other is filled.
@@ -81,7 +82,7 @@ class Learner:
         """
         for attempt in range(self.MAX_BAD_BATCHES):
             metrics = self._gradients(replay, step, attempt)
-            if all(map(math.isfinite, metrics.values())):
+            if all_finite(metrics):
                 break
             log.warning("step %d: the loss or its gradient is not finite; skipping a batch", step)
         else:
@@ -114,11 +115,25 @@ class Learner:
             self._samplers.reverse()
         return self._samplers[0].draw(replay, self.batch_size, seed)
 
-    def _gradients(self, replay: _core.Replay, step: int, attempt: int) -> dict[str, float]:
+    def _gradients(self, replay: _core.Replay, step: int, attempt: int) -> Metrics:
         seed = derive_seed(self._seed, "batch", step, attempt)
-        if not self.network.standard or self.network.heads:
-            torch.manual_seed(seed)  # a user's layers may use dropout
         samples = self._draw(replay, seed).to(self._device)
+
+        def backward(scale: float) -> Metrics:
+            if not self.network.standard or self.network.heads:
+                torch.manual_seed(seed)  # a user's layers may use dropout
+            values = self._backward(samples, scale)
+            numbers = torch.stack([value.detach() for value in values.values()])
+            if self.draws_ahead:
+                following = derive_seed(self._seed, "batch", step + 1, 0)
+                self._ahead = following, self._draw(replay, following)
+            # The step's one wait for the device, which frees this batch's pinned memory.
+            return dict(zip(values, numbers.tolist(), strict=True))
+
+        in_fp16 = precision(self._device) == torch.float16
+        return self._scale.fit(backward) if in_fp16 else backward(1)
+
+    def _losses(self, samples: Samples) -> dict[str, torch.Tensor]:
         with reduced_precision(self._device), fixed_point():
             outputs = self.network.outputs(samples.batch)
         values = losses(outputs["policy"], outputs["value"], samples.batch, samples.targets)
@@ -133,10 +148,17 @@ class Learner:
             if not isinstance(own, torch.Tensor) or own.ndim:
                 raise InputError(f"learner.losses.{name} must return a tensor of one number")
             total = total + own
+        return values | {"loss/total": total}
+
+    def _backward(self, samples: Samples, scale: float) -> dict[str, torch.Tensor]:
+        values = self._losses(samples)
         for parameter in self._parameters:
             parameter.grad = None
-        total.backward()
-        values["loss/total"] = total
+        if scale == 1:
+            values["loss/total"].backward()
+        else:
+            (scale * values["loss/total"]).backward()
+            torch._foreach_div_([p.grad for p in self._parameters if p.grad is not None], scale)
         foreach = self._device.type in ("cpu", "cuda")
         values["learner/gradient_norm"] = torch.nn.utils.clip_grad_norm_(
             self._parameters, self._config.clip_norm, foreach=foreach
@@ -145,12 +167,7 @@ class Learner:
             values["learner/weight_norm"] = torch.nn.utils.get_total_norm(
                 self._parameters, foreach=foreach
             )
-        numbers = torch.stack([value.detach() for value in values.values()])
-        if self.draws_ahead:
-            following = derive_seed(self._seed, "batch", step + 1, 0)
-            self._ahead = following, self._draw(replay, following)
-        # The step's one wait for the device, after which this batch's pinned memory is free again.
-        return dict(zip(values, numbers.tolist(), strict=True))
+        return values
 
     @torch.no_grad()
     def assess(self, games: Arrays) -> dict[str, float]:

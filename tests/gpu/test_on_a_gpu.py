@@ -1,4 +1,4 @@
-"""What a GPU must get right. Without one, the same tests are rehearsed in bf16 on the CPU."""
+"""What a GPU must get right. Without one, the same tests are rehearsed in 16 bits on the CPU."""
 
 import copy
 import gc
@@ -38,13 +38,21 @@ def rehearsal(monkeypatch):
 
 
 @pytest.fixture
+def turing(monkeypatch):
+    monkeypatch.setattr(device, "has_fp16", lambda _: True)
+    with fast_paths.without(["cpu_kernels"]):
+        yield CPU
+        assert fast_paths.allowed("fp16")
+
+
+@pytest.fixture
 def cuda():
     with fast_paths.without([]):
         yield CUDA
         assert not fast_paths.switched_off()  # or a fallback passed the test
 
 
-@pytest.fixture(params=["rehearsal", pytest.param("cuda", marks=pytest.mark.cuda)])
+@pytest.fixture(params=["rehearsal", "turing", pytest.param("cuda", marks=pytest.mark.cuda)])
 def gpu(request):
     return request.getfixturevalue(request.param)
 
@@ -86,7 +94,7 @@ def gradient_error(where):
         return [parameter.grad.cpu() for parameter in learner.network.parameters()]
 
     actual = gradients(where)
-    with fast_paths.without(["bf16", "cpu_kernels"]):
+    with fast_paths.without(["bf16", "fp16", "cpu_kernels"]):
         pairs = zip(actual, gradients(CPU), strict=True)
     return torch.stack([(a - b).norm() / b.norm() for a, b in pairs]).max().item()
 
@@ -150,7 +158,7 @@ def test_a_run_resumes_and_moves_between_devices(gpu, tiny, tmp_path):
 def test_the_probe_passes(cuda, game, encoder, model):
     spec = stand_in_for(network_for(game, encoder=encoder, **model).spec, cuda)
     checks = list(run_checks(spec, cuda, [PLAIN, *GPU_PATHS]))
-    assert len(checks) == 5 and all(check.ok for check in checks), checks
+    assert len(checks) == 6 and all(check.ok for check in checks), checks
 
 
 @pytest.mark.cuda

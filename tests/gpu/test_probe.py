@@ -52,7 +52,7 @@ def test_this_processors_paths_pass(recipe):
 def test_paths_that_do_not_apply_are_not_called_checked():
     with fast_paths.without(["simd"]):
         found = list(run_checks(spec_for(channels=12), CPU, [*CPU_PATHS, *checks.GPU_PATHS]))[1:]
-    assert len(found) == 8 and all(check.ok and check.skipped for check in found)
+    assert len(found) == 9 and all(check.ok and check.skipped for check in found)
 
 
 def test_a_native_network_that_misses_a_direction_fails(monkeypatch):
