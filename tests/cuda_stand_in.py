@@ -7,6 +7,8 @@ caller's. Unlike it, misuse raises. The rules are those of aten/src/ATen/cuda/CU
 - Destroying a graph frees the cuBLAS workspace of the stream that it was captured on.
 - Graphs that share a pool may overwrite each other's outputs.
 - Nothing may wait for the device during a capture, and no graph may be destroyed.
+- In torch 2.11 the allocator never learns that a failed capture is over, and so never frees what
+  was given to `record_stream` (pytorch/pytorch#180395).
 """
 
 import gc
@@ -38,7 +40,13 @@ class Stream:
 
 
 class Event:
+    def __init__(self, blocking=False):
+        pass
+
     def record(self, stream):
+        pass
+
+    def synchronize(self):
         pass
 
 
@@ -80,7 +88,8 @@ class Cuda:
     def __init__(self):
         self.alive, self.captures, self.replays, self.faults = weakref.WeakSet(), 0, 0, []
         self.current = self.default = Stream()
-        self.capturing = False
+        self.capturing = self.capture_failed = False
+        self.leaked = []
         self._capture_stream = Stream()
         self._workspaces = Counter()  # how often each stream's has been freed
         self._last_replayed = {}
@@ -114,7 +123,11 @@ class Cuda:
             "stream": self._stream,
         }.items():
             monkeypatch.setattr(torch.cuda, name, stand_in)
-        monkeypatch.setattr(torch.Tensor, "record_stream", lambda tensor, stream: None)
+
+        def record_stream(tensor, stream):
+            self.leaked += [tensor] * self.capture_failed
+
+        monkeypatch.setattr(torch.Tensor, "record_stream", record_stream)
 
     @contextmanager
     def _stream(self, stream):
@@ -135,6 +148,9 @@ class Cuda:
                 if gc.isenabled():
                     gc.collect()  # as it may at any allocation
                 yield
+        except RuntimeError:
+            self.capture_failed = True
+            raise
         finally:
             self.capturing = False
         self.current = before  # as in torch, not after a failure

@@ -99,12 +99,15 @@ class GraphOwner:
         self._models: dict[Hashable, Tenant] = {}
         self._programs: dict[Hashable, _Program] = {}
         self._graphs: list[torch.cuda.CUDAGraph] = []  # with any whose capture failed
+        self._failed = False
 
     def __len__(self) -> int:
         return len(self._graphs)
 
     def upload(self, batch: GraphBatch) -> GraphBatch:
         """Copies from pinned memory, while the device is still at work on the batch before."""
+        if self._failed:  # torch 2.11 would never free what record_stream saw (pytorch#180395)
+            return batch.to(self._device)
         with torch.cuda.stream(self._copy_stream):
             batch = batch.to(self._device)
         stream = torch.cuda.current_stream(self._device)
@@ -133,7 +136,7 @@ class GraphOwner:
         return logits, values
 
     def _capture(self, key: Hashable, tenant: Tenant, batch: GraphBatch) -> None:
-        if not fast_paths.allowed("cuda_graphs"):
+        if self._failed or not fast_paths.allowed("cuda_graphs"):
             return
         if tenant.architecture not in self._models:
             self._models[tenant.architecture] = Tenant(copy.deepcopy(tenant.network))
@@ -156,6 +159,7 @@ class GraphOwner:
                 self._reserve(len(batch.x) * evaluation_bytes(self._device, channels))
                 outputs = evaluate(model.network, inputs)
         except RuntimeError as error:
+            self._failed = True
             fast_paths.give_up("cuda_graphs", error)
         else:
             self._programs[key] = _Program(graph, model.weights, inputs, outputs)

@@ -114,13 +114,17 @@ def test_other_codes_graphs_do_no_harm(cuda):
     assert cuda.replays == 2 and gc.isenabled()
 
 
-def test_a_failed_capture_is_reported_and_search_goes_on(cuda, caplog, monkeypatch):
+def test_a_failed_capture_is_reported_once_and_search_goes_on_without_a_leak(
+    cuda, caplog, monkeypatch
+):
     monkeypatch.setattr(
         ops, "pool", lambda x, batch: ops.scatter_pool(x, batch) + 0 * x.sum().item()
     )
     lane = make_lane(network_for(**SMALL), CPU)
-    assert_serves(lane, some_states())
+    with fast_paths.without([]):  # as in one player's search, after which the path comes back
+        assert_serves(lane, some_states())
     assert_serves(lane, some_states() * 4)
+    assert not cuda.leaked
     assert len(caplog.messages) == 1 and "without cuda_graphs" in caplog.text and not cuda.replays
 
 
