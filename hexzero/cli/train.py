@@ -53,10 +53,13 @@ def train(
     config = compose(overrides, config_dir)
 
     from hexzero.cli.progress import train_and_report
+    from hexzero.training.signals import USER_SIGNALS
 
     named = [as_named(text) for text in for_the_run(_texts(overrides, config_dir))]
     status = train_and_report(config, callbacks, named, progress)
-    if status.signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    # A program's own handler of a user signal has been called already.
+    unhandled = [number for number in USER_SIGNALS if not callable(signal.getsignal(number))]
+    if status.signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, *unhandled):
         signal.raise_signal(status.signal)
     return status
 

@@ -122,10 +122,10 @@ class Trainer:
             if self._guard.trusted():  # the learner is whole, so its work can be kept
                 self._save()
             raise
-        self._supply.close()
         self._guard.require_calm()
         self._flush()
         self._save()
+        self._supply.close()
         if self._evaluator.unmeasured() and not self._interrupted():
             self._measure()
             self._save()

@@ -1,5 +1,6 @@
 """Workers in other processes, and on a real two-node Ray cluster on loopback."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -8,6 +9,7 @@ import time
 import numpy as np
 import psutil
 import pytest
+from scheduler import Send
 
 import hexzero
 from hexzero.cli.train import compose
@@ -117,7 +119,7 @@ def test_the_default_path_needs_no_ray(tiny, tmp_path):
     subprocess.run(command, check=True, cwd=tmp_path)
 
 
-def test_a_private_ray_listens_on_loopback_only(tiny, tmp_path):
+def test_a_private_ray_listens_on_loopback_only_and_may_die_with_its_job(tiny, tmp_path):
     seen = {}
 
     def look(status):
@@ -126,8 +128,9 @@ def test_a_private_ray_listens_on_loopback_only(tiny, tmp_path):
                 listening = [c.laddr.ip for c in child.net_connections() if c.status == "LISTEN"]
                 seen[" ".join(child.cmdline())] = listening
 
-    remote = ["selfplay=ray", "selfplay.trainer_plays=false", "max_steps=3"]
-    assert train(compose([*tiny, *remote, f"run_dir={tmp_path}"]), look).counters.step == 3
+    remote = ["selfplay=ray", "selfplay.trainer_plays=false", f"run_dir={tmp_path}"]
+    run = train(compose([*tiny, *remote]), look, callbacks=[Send(signal.SIGUSR1, everyone=True)])
+    assert run.signal == signal.SIGUSR1 and hexzero.load_checkpoint(run).training["step"] == 3
     addresses = {address for listening in seen.values() for address in listening}
     assert addresses and addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert not any("dashboard.py" in command for command in seen)
