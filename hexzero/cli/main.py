@@ -9,6 +9,7 @@ import sys
 import hexzero
 from hexzero.cli import analyze, bench, compare, doctor, evaluate, export, interactive, rate, solve
 from hexzero.cli.options import help_text, import_user_module, reported_errors
+from hexzero.nn.parts import trust_package
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -29,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="MODULE",
-        help="import the module that defines a checkpoint's own layer class",
+        help="import a module, or allow a package's modules, that a checkpoint or a run names",
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     # Hydra reads this command's arguments, so none may look like an option to argparse.
@@ -72,6 +73,7 @@ def main(argv: list[str] | None = None) -> None:
         with reported_errors():
             for name in args.imports:
                 import_user_module(name)
+                trust_package(name)
             args.run(args)
             sys.stdout.flush()
     except KeyboardInterrupt:

@@ -10,6 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
+from hexzero.cli.resuming import opened_for_resume
 from hexzero.errors import InputError
 
 PACKAGE_LINE = "# @package _global_"
@@ -60,7 +61,8 @@ def for_hydra(
     arguments: Sequence[str], config_dir: str | Path | None = None, multirun: bool = False
 ) -> list[str]:
     """Paths are quoted, so that none is read as a number, a list or a slip in Hydra's grammar."""
-    return [_experiment_at_root(_path_as_typed(text, multirun), config_dir) for text in arguments]
+    texts = opened_for_resume(arguments)
+    return [_experiment_at_root(_path_as_typed(text, multirun), config_dir) for text in texts]
 
 
 def as_named(override: str) -> str:
