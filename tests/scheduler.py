@@ -19,4 +19,4 @@ class Send(hexzero.Callback):
             for child in children:
                 child.send_signal(self.number)
             signal.raise_signal(self.number)
-            psutil.wait_procs(children, timeout=2)  # those that it kills are gone before the save
+            self.killed = psutil.wait_procs(children, timeout=1)[0]

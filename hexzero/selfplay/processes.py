@@ -15,6 +15,9 @@ from hexzero.nn.device import use_threads
 from hexzero.selfplay.fleet import WorkerLost
 from hexzero.selfplay.worker import Harvest, Order, Recipe, Worker
 
+# A scheduler sends these to every process of a job. The trainer saves, and then ends the others.
+JOB_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+
 
 def start_worker(recipe: Recipe, stream: int) -> Worker:
     """A worker in a process of its own."""
@@ -72,8 +75,7 @@ def _exit_with(parent: int) -> None:
 
 
 def _serve(parent: int) -> None:
-    # A scheduler signals every process of a job. The trainer saves, and then ends this one.
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2):
+    for number in JOB_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     replies = os.fdopen(os.dup(1), "wb")

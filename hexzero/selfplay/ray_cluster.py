@@ -4,6 +4,8 @@ import dataclasses
 import logging
 import math
 import os
+import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -15,7 +17,7 @@ import torch
 
 from hexzero.errors import InputError, RunError
 from hexzero.selfplay.fleet import WorkerLost
-from hexzero.selfplay.processes import start_worker
+from hexzero.selfplay.processes import JOB_SIGNALS, start_worker
 from hexzero.selfplay.worker import Harvest, Order, Recipe
 
 try:
@@ -48,6 +50,23 @@ def private_ray() -> Iterator[None]:
         mock.patch.object(ray._private.node.Node, "start_api_server"),
     ):
         yield
+
+
+@contextmanager
+def _signals_kept() -> Iterator[None]:
+    """Ray would end the trainer unsaved: by its own SIGTERM handler, or when its processes die.
+
+    Those that start in this block inherit a mask that holds signals back. Only on Linux do they
+    die with the trainer without the help of a SIGTERM.
+    """
+    handler = signal.getsignal(signal.SIGTERM)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, JOB_SIGNALS if sys.platform == "linux" else ())
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 class _Actor:
@@ -104,9 +123,10 @@ class Cluster:
         quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
         try:
             if self._ours and address:
-                ray.init(address, **quiet)
+                with _signals_kept():
+                    ray.init(address, **quiet)
             elif self._ours:
-                with private_ray():
+                with _signals_kept(), private_ray():
                     ray.init(
                         "local",
                         num_cpus=workers * recipe.threads,

@@ -1,8 +1,6 @@
 """Where the learner's games come from: the trainer itself, child processes, Ray or records."""
 
 import math
-import signal
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -73,11 +71,7 @@ class Supply:
         if self._config.selfplay.backend == "ray":
             from hexzero.selfplay.ray_cluster import Cluster
 
-            # Ray installs a handler that would end the process without a save.
-            handler = signal.getsignal(signal.SIGTERM)
             cluster = Cluster(self._recipe, count, self._config.device)
-            if threading.current_thread() is threading.main_thread():
-                signal.signal(signal.SIGTERM, handler)
             spawn, self._disconnect = cluster.spawn, cluster.close
             start_patience = math.inf  # an actor may wait for room, and warns of that itself
         self.fleet = Fleet(count, spawn, order, self._next_stream, patience, start_patience)

@@ -27,7 +27,7 @@ def test_a_schedulers_warning_saves(tiny, tmp_path, number):
 
 
 def test_the_save_does_not_wait_for_the_workers_to_end(tiny, tmp_path, monkeypatch):
-    """That is slow with a Ray that the same signal has killed, or that is out of reach."""
+    """That is slow with a Ray that is dead or out of reach."""
     saved = []
     monkeypatch.setattr(Supply, "close", lambda _: saved.append(saved_step(tmp_path)))
     train(compose([*tiny, f"run_dir={tmp_path}"]), callbacks=[Send(signal.SIGTERM)])

@@ -119,7 +119,7 @@ def test_the_default_path_needs_no_ray(tiny, tmp_path):
     subprocess.run(command, check=True, cwd=tmp_path)
 
 
-def test_a_private_ray_listens_on_loopback_only_and_may_die_with_its_job(tiny, tmp_path):
+def test_a_private_ray_listens_on_loopback_only_and_outlasts_a_jobs_signal(tiny, tmp_path):
     seen = {}
 
     def look(status):
@@ -129,7 +129,9 @@ def test_a_private_ray_listens_on_loopback_only_and_may_die_with_its_job(tiny, t
                 seen[" ".join(child.cmdline())] = listening
 
     remote = ["selfplay=ray", "selfplay.trainer_plays=false", f"run_dir={tmp_path}"]
-    run = train(compose([*tiny, *remote]), look, callbacks=[Send(signal.SIGUSR1, everyone=True)])
+    send = Send(signal.SIGUSR1, everyone=True)
+    run = train(compose([*tiny, *remote]), look, callbacks=[send])
+    assert not send.killed  # Ray ends a trainer whose node has died
     assert run.signal == signal.SIGUSR1 and hexzero.load_checkpoint(run).training["step"] == 3
     addresses = {address for listening in seen.values() for address in listening}
     assert addresses and addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
