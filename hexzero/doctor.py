@@ -12,8 +12,9 @@ import hexzero
 from hexzero import _core
 from hexzero.config import TrainConfig
 from hexzero.errors import InputError
-from hexzero.nn import gpus
+from hexzero.nn import fast_paths, gpus
 from hexzero.nn.device import choose_device
+from hexzero.nn.spec import NetworkSpec
 from hexzero.probe.checks import Check, one_line
 from hexzero.probe.running import probe
 from hexzero.training import memory
@@ -76,7 +77,8 @@ def examine(config: TrainConfig) -> dict[str, Any]:
     except InputError as error:
         return _report(None, [_versions(), Check("device", False, str(error))])
     checks = [_versions(), Check("device", not choice.idle_gpu, str(choice))]
-    paths = probe(config, choice.device)
+    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    paths = probe(spec, choice.device, {*config.without, *fast_paths.switched_off()})
     try:
         checks.append(_memory(config, choice.device))
     except RuntimeError as error:  # the GPU is full, or another process has it to itself

@@ -1,12 +1,17 @@
 import importlib.util
 import os
+import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
+os.environ["HEXZERO_PROBE"] = "0"  # or each kind of network that plays would cost seconds
+for cache in ("XDG_CACHE_HOME", "TRITON_HOME"):  # not the user's
+    os.environ[cache] = str(Path(__file__).parents[1] / "build" / "test-cache")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -41,6 +46,19 @@ def pytest_configure(config):
         sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(sys.modules[spec.name])
         assert importlib.import_module("hexzero").State is sys.modules[spec.name].State
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Only the tests marked `cuda` see a GPU, since the others' limits are for the CPU."""
+    with pytest.MonkeyPatch.context() as patch:
+        if shutil.which("nvidia-smi") and not item.get_closest_marker("cuda"):
+            import torch
+
+            torch.cuda.is_available()  # CUDA reads the environment only once
+            patch.setattr(torch.cuda, "is_available", lambda: False)
+            patch.setenv("CUDA_VISIBLE_DEVICES", "")
+        return (yield)
 
 
 def pytest_runtest_setup(item):

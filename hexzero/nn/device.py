@@ -7,7 +7,8 @@ import platform
 import re
 import sys
 import warnings
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,9 +18,10 @@ import torch
 
 from hexzero.config.device import DEVICE_PATTERN
 from hexzero.errors import InputError
-from hexzero.nn import fast_paths, gpus
+from hexzero.nn import cgroups, fast_paths, gpus
 
 CPU = torch.device("cpu")
+MAX_THREADS = 1024
 
 log = logging.getLogger(__name__)
 
@@ -94,6 +96,13 @@ def pick_device(name: str) -> torch.device:
     return choice.device
 
 
+def with_index(device: torch.device) -> torch.device:
+    """As a tensor there names it."""
+    if device.index is not None or device.type not in ("cuda", "mps"):
+        return device
+    return torch.device(device.type, torch.cuda.current_device() if device.type == "cuda" else 0)
+
+
 def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
@@ -139,10 +148,23 @@ def reduced_precision(device: torch.device) -> AbstractContextManager[Any]:
 def available_cores() -> int:
     """The cores that affinity and a container's quota leave to this process."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, max(1, round(int(quota) / int(period))))
-    return cores
+    return max(1, round(min([cores, *cgroups.core_limits()])))
+
+
+@contextmanager
+def on_threads(threads: int) -> Iterator[None]:
+    """Inside, torch and the native layers use this many."""
+    if not isinstance(threads, int) or not 1 <= threads <= MAX_THREADS:
+        raise InputError(f"threads must be from 1 to {MAX_THREADS}, not {threads!r}")
+    before = torch.get_num_threads()
+    if threads == before:
+        yield
+        return
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def use_threads(threads: int) -> None:

@@ -1,8 +1,10 @@
 """Which fast paths this process may take. Each has a slower one that gives the same result."""
 
 import logging
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import get_args
 
 from hexzero import _core
@@ -11,7 +13,14 @@ from hexzero.errors import InputError
 
 log = logging.getLogger(__name__)
 
-_off: set[FastPath] = set()
+_KERNEL_PATHS = {"simd", "avx512"}
+
+# A path is off while any open block has it off, since blocks on several threads end in any order.
+_lock = threading.Lock()
+_blocks: dict[object, set[FastPath]] = {None: set()}
+_own_block: ContextVar[object] = ContextVar("own_block", default=None)
+_off: frozenset[FastPath] = frozenset()
+_unrestricted_kernels = ""
 
 
 def named(names: Iterable[str]) -> frozenset[FastPath]:
@@ -27,21 +36,29 @@ def allowed(path: FastPath) -> bool:
 
 
 def switched_off() -> frozenset[FastPath]:
-    return frozenset(_off)
+    return _off
 
 
-def _choose_kernels() -> None:
-    names = _core.kernel_names()
-    if not allowed("avx512"):  # AVX-VNNI is its integer instructions on narrower vectors
-        names = [name for name in names if name not in ("avx512vnni", "avx512", "avxvnni")]
-    _core.use_kernels(names[0] if allowed("simd") else "portable")
+def _apply() -> None:
+    global _off, _unrestricted_kernels
+    before, _off = _off & _KERNEL_PATHS, frozenset().union(*_blocks.values())
+    if before == _off & _KERNEL_PATHS:
+        return
+    if not before:
+        _unrestricted_kernels = _core.kernel_name()
+    if not allowed("simd"):
+        _core.use_kernels("portable")
+    elif not allowed("avx512"):  # AVX-VNNI is its integer instructions on narrower vectors
+        wide = "avx512vnni", "avx512", "avxvnni"
+        _core.use_kernels(next(name for name in _core.kernel_names() if name not in wide))
+    else:
+        _core.use_kernels(_unrestricted_kernels)
 
 
 def switch_off(paths: Iterable[FastPath]) -> None:
-    for path in paths:
-        _off.add(path)
-        if path in ("simd", "avx512"):
-            _choose_kernels()
+    with _lock:
+        _blocks.get(_own_block.get(), _blocks[None]).update(paths)
+        _apply()
 
 
 def give_up(path: FastPath, reason: object) -> None:
@@ -51,12 +68,17 @@ def give_up(path: FastPath, reason: object) -> None:
 
 
 @contextmanager
-def without(paths: Iterable[FastPath]) -> Iterator[None]:
-    """What is switched off on entry, or inside the block, comes back at its end."""
-    before, kernels = switched_off(), _core.kernel_name()
-    switch_off(paths)
+def without(paths: Iterable[FastPath]) -> Iterator[set[FastPath]]:
+    """What is switched off on entry, or inside the block, comes back at its end. It gives both."""
+    key, off = object(), set(paths)
+    token = _own_block.set(key)
     try:
-        yield
+        with _lock:
+            _blocks[key] = off
+            _apply()
+        yield off
     finally:
-        _core.use_kernels(kernels)
-        _off.intersection_update(before)
+        with _lock:
+            _blocks.pop(key, None)
+            _apply()
+        _own_block.reset(token)

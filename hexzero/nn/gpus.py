@@ -5,6 +5,7 @@ import re
 import subprocess
 import warnings
 from functools import cache
+from pathlib import Path
 
 import torch
 
@@ -13,15 +14,42 @@ ADVICE = "see https://pytorch.org/get-started/locally for a build that fits"
 FIRST_DRIVER = {12: 525, 13: 580}
 
 
-@cache
-def installed() -> list[tuple[str, str]]:
-    """Each GPU's name and driver version. The driver lists them whichever torch is installed."""
-    query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
+def _query(*fields: str) -> list[list[str]]:
+    """A row for each GPU that the driver has, whichever torch is installed."""
+    query = ["nvidia-smi", f"--query-gpu={','.join(fields)}", "--format=csv,noheader,nounits"]
     try:
         listing = subprocess.run(query, capture_output=True, text=True, timeout=20, check=True)
     except (OSError, subprocess.SubprocessError):
         return []
-    return re.findall(r"^(.+), (\d[\d.]*)$", listing.stdout, re.MULTILINE)
+    rows = [line.rsplit(", ", len(fields) - 1) for line in listing.stdout.splitlines()]
+    return [row for row in rows if len(row) == len(fields)]
+
+
+@cache
+def installed() -> list[tuple[str, str]]:
+    """Each GPU's name and driver version."""
+    rows = _query("name", "driver_version")
+    return [(name, driver) for name, driver in rows if re.fullmatch(r"\d[\d.]*", driver)]
+
+
+def _field(index: int, name: str) -> str:
+    """Empty if unknown. Unlike torch's own questions, this does not occupy the GPU."""
+    uuid = str(torch.cuda.get_device_properties(index).uuid)  # nvidia-smi numbers them otherwise
+    return next((value for own, value in _query("uuid", name) if own.endswith(uuid)), "")
+
+
+def is_exclusive(index: int) -> bool:
+    """Whether only one process can use it. NVIDIA's Multi-Process Service is one, for many."""
+    service = Path(os.environ.get("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps"), "control")
+    return _field(index, "compute_mode") == "Exclusive_Process" and not os.access(service, os.F_OK)
+
+
+def free_bytes(index: int) -> int | None:
+    return int(free) << 20 if (free := _field(index, "memory.free")).isdecimal() else None
+
+
+def busy_percent(index: int) -> int | None:
+    return int(busy) if (busy := _field(index, "utilization.gpu")).isdecimal() else None
 
 
 def _runs_on(code: str, capability: tuple[int, int]) -> bool:

@@ -74,9 +74,11 @@ def load_player(
         if not name or not path.exists():
             raise InputError(f"no such player or checkpoint: {name!r}. A player is {PLAYER_HELP}")
         from hexzero.nn.checkpoint import load_checkpoint
+        from hexzero.nn.device import on_threads
         from hexzero.players.network import NetworkPlayer
 
-        network, _ = load_checkpoint(path)
+        with on_threads(threads):
+            network = load_checkpoint(path).network.eval()
         options |= {"solver": solver, "without": without}
         player = NetworkPlayer(
             network, simulations, seconds, seed, device, threads, name, **options

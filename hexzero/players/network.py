@@ -3,9 +3,12 @@
 import random
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
+
+import torch
 
 from hexzero import _core
 from hexzero._core import State
@@ -16,11 +19,13 @@ from hexzero.limits import MAX_SIMULATIONS as ENDLESS
 from hexzero.limits import Limits
 from hexzero.mcts import Report, SearchResult, search_options
 from hexzero.nn import fast_paths
-from hexzero.nn.device import pick_device
+from hexzero.nn.borrowing import Borrowed
+from hexzero.nn.device import on_threads, pick_device
 from hexzero.nn.inference import BATCH_NODES, Lane, drive, make_lane, timed_lane
 from hexzero.nn.network import Network
 from hexzero.players import clock
 from hexzero.players.clock import LEAST_SECONDS, Allowance, TimedPlayer
+from hexzero.probe.running import paths_to_avoid
 
 MAX_SIMULATIONS = 1_000_000
 FIRST_STONE_SHARE = clock.FIRST_STONE_SHARE
@@ -68,7 +73,8 @@ class NetworkPlayer(TimedPlayer):
     No simulations is the raw policy, without tactics. With `solver` off it has no solver in any
     game, so that its score is the network's. `options` are search options, and override the
     choices made here. choose() and think() go on from the tree of the last call, if it holds
-    their position. One thread at a time may use a player.
+    their position. `network` stays on its device and in its mode, and each search takes its
+    weights as they are then. One thread at a time may use a player.
     """
 
     analyzes = True
@@ -94,16 +100,31 @@ class NetworkPlayer(TimedPlayer):
         self.name, self.network, self.simulations = name, network, simulations
         self.start: State = network.spec.game.start()
         self._options = options if solver else NO_SOLVER | options
-        self._threads, self._without = threads, fast_paths.named(without)
-        self._device = pick_device(device)
-        with fast_paths.without(self._without):
-            self._lane = make_lane(network, self._device, precise=not (simulations or seconds))
+        self._threads, self._device = threads, pick_device(device)
+        self._without = paths_to_avoid(network.spec, self._device, fast_paths.named(without))
+        try:
+            with self._at_work():
+                self._borrowed = Borrowed(network, self._device)
+                precise = not (simulations or seconds)
+                self._lane = make_lane(self._borrowed.network, self._device, precise)
+        except (torch.AcceleratorError, torch.OutOfMemoryError) as error:
+            cause = str(error).strip().splitlines()[0]
+            raise InputError(
+                f"{self._device} is not free: {cause}. device=cpu does without"
+            ) from None
         # One core is as quick on one leaf as on several.
         alone = threads == 1 and self._device.type == "cpu"
         self._leaves_at_once = 1 if alone else 8 * min(threads, 16)
         self._timed_lane: Lane | None = None
         self._random = random.Random(seed)
         self._pools: dict[bool, _core.SearchPool] = {}
+
+    @contextmanager
+    def _at_work(self) -> Iterator[None]:
+        """The process has the player's threads and fast paths only for this long."""
+        with on_threads(self._threads), fast_paths.without(self._without) as off:
+            yield
+        self._without = frozenset(off)  # with any that it has given up
 
     @property
     def interleaves(self) -> bool:  # type: ignore[override]
@@ -174,7 +195,8 @@ class NetworkPlayer(TimedPlayer):
                 report_at = time.monotonic() + REPORT_SECONDS
             return bounds.stop.is_set() and pool.has_results
 
-        with fast_paths.without(self._without):
+        with self._at_work():
+            self._borrowed.catch_up()
             drive([(pool, self._lane_within(bounds))], BATCH_NODES[self._device.type], after_batch)
         return so_far()
 

@@ -1,6 +1,5 @@
 """Runs the checks in child processes, and switches off what fails."""
 
-import hashlib
 import json
 import logging
 import os
@@ -8,28 +7,33 @@ import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+import threading
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import get_args
 
 import torch
 
-from hexzero import _core
 from hexzero.config import TrainConfig
 from hexzero.config.device import FastPath
 from hexzero.errors import InputError
-from hexzero.nn import fast_paths
-from hexzero.nn.device import CPU, device_name
+from hexzero.nn import fast_paths, gpus
+from hexzero.nn.device import CPU, with_index
 from hexzero.nn.spec import NetworkSpec
-from hexzero.probe.checks import MARK, PLAIN, REFERENCE, Check, check_names, one_line
+from hexzero.probe import verdicts
+from hexzero.probe.checks import GPU_PATHS, MARK, PLAIN, REFERENCE, Check, check_names, one_line
 from hexzero.probe.comparison import stand_in_for
+from hexzero.probe.verdicts import Failures
 
 # The child takes this process's import path, so that it checks the very same code.
 PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from hexzero.probe.checks import serve; serve()"
 PATIENCE = 300.0  # seconds for one child, in which Triton compiles its kernels
 
 log = logging.getLogger(__name__)
+
+_lock = threading.Lock()
+_avoided: dict[Hashable, frozenset[FastPath]] = {}
+_settled: list[TrainConfig] = []  # the runs under way, whose choice of paths their players share
 
 
 def _ask_child(*question: object) -> tuple[list[Check], str]:
@@ -50,68 +54,82 @@ def _ask_child(*question: object) -> tuple[list[Check], str]:
     return [Check(**json.loads(line.removeprefix(MARK))) for line in lines], fate
 
 
-def failed_paths(checks: Iterable[Check]) -> dict[FastPath, str]:
+def failed_paths(checks: Iterable[Check]) -> Failures:
     failures = {check.name: check.detail for check in checks if not check.ok}
     return {path: failures[path] for path in get_args(FastPath) if path in failures}
 
 
-def _stand_in(config: TrainConfig, device: torch.device) -> NetworkSpec:
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
-    return stand_in_for(spec, device)
-
-
-def probe(config: TrainConfig, device: torch.device) -> list[Check]:
+def probe(spec: NetworkSpec, device: torch.device, without: Collection[FastPath]) -> list[Check]:
     """A check of each fast path. After a failure a new child goes on, without that path."""
-    spec, names, checks = _stand_in(config, device), check_names(device), list[Check]()
+    spec, names, checks = stand_in_for(spec, device), check_names(device), list[Check]()
     while left := names[len(checks) :]:
-        off = {*config.without, *fast_paths.switched_off(), *failed_paths(checks)}
-        finished, fate = _ask_child(spec, device, left, off)
+        finished, fate = _ask_child(spec, device, left, {*without, *failed_paths(checks)})
         if not finished:
             return [*checks, Check(REFERENCE, False, fate)]
         checks += finished[1:]
         if finished[-1].ok and len(checks) < len(names):
             checks.append(Check(names[len(checks)], False, fate))
         if checks[-1].name == PLAIN:  # the others are no use without it
-            break
+            return checks
+    verdicts.remember(verdicts.place_of(spec, device, without), failed_paths(checks))
     return checks
 
 
-def _note_of_pass(config: TrainConfig) -> Path:
-    """An empty file, whose name changes with anything that the CPU's checks depend on."""
-    code = [Path(_core.__file__), *sorted(Path(fast_paths.__file__).parent.glob("*.py"))]
-    facts = (
-        [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in code],
-        (str(torch.__version__), device_name(CPU), _core.kernel_names()),
-        (_stand_in(config, CPU).model_dump_json(), sorted(fast_paths.switched_off())),
-    )
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
-    return cache / "hexzero" / "probes" / hashlib.sha256(repr(facts).encode()).hexdigest()
+def _shut_to_a_child(device: torch.device) -> bool:
+    if device.type != "cuda" or not torch.cuda.memory_reserved(device):
+        return False
+    return gpus.is_exclusive(with_index(device).index)
 
 
-def _give_up_failures(config: TrainConfig, device: torch.device) -> None:
-    # A GPU's driver and compilers can change unseen, and its probe leaves the kernels compiled.
-    note = _note_of_pass(config) if device == CPU else None
-    with suppress(OSError):
-        if note and note.exists():
-            return
-    checks = probe(config, device)
-    for path, reason in failed_paths(checks).items():
-        fast_paths.give_up(path, reason)
+def _failures(
+    spec: NetworkSpec, device: torch.device, without: Collection[FastPath], wary: bool = False
+) -> Failures:
+    """By the remembered verdict if there is one. The `wary` trust only a CPU's pass."""
+    known = verdicts.recall(verdicts.place_of(stand_in_for(spec, device), device, without))
+    if known is not None and (not wary or (device == CPU and not known)):
+        return known
+    if _shut_to_a_child(device):
+        if known is not None:
+            return known
+        reason = "it cannot be checked while this process has the GPU to itself"
+        return _failures(spec, CPU, without) | dict.fromkeys(GPU_PATHS, reason)
+    checks = probe(spec, device, without)
     last = checks[-1]
     if last.name == PLAIN:
         raise InputError(f"{device} cannot run the network: {last.detail}. device=cpu does without")
     if last.name == REFERENCE:
         log.warning("the fast paths are unchecked, as the probe could not run: %s", last.detail)
-    if note and all(check.ok for check in checks):
-        with suppress(OSError):  # it only saves a few seconds
-            note.parent.mkdir(parents=True, exist_ok=True)
-            note.touch()
+    return failed_paths(checks)
+
+
+def paths_to_avoid(
+    spec: NetworkSpec, device: torch.device, without: frozenset[FastPath]
+) -> frozenset[FastPath]:
+    """For a player: `without`, and those that fail. A process asks, and warns, only once."""
+    if _settled or os.environ.get("HEXZERO_PROBE") == "0":
+        return without
+    key = stand_in_for(spec, device).model_dump_json(), device, without
+    with _lock:
+        if key not in _avoided:
+            with fast_paths.without(without) as off:
+                for path, reason in _failures(spec, device, without).items():
+                    fast_paths.give_up(path, reason)
+            _avoided[key] = frozenset(off)
+    return _avoided[key]
 
 
 @contextmanager
 def checked_paths(config: TrainConfig, device: torch.device) -> Iterator[None]:
     """Inside, the process does without the paths that `config` lists, and those that fail."""
+    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
     with fast_paths.without(config.without):
+        # A long run is worth a new probe of its GPU, which also leaves the kernels compiled.
         if config.probe:
-            _give_up_failures(config, device)
-        yield
+            failures = _failures(spec, device, fast_paths.switched_off(), wary=True)
+            for path, reason in failures.items():
+                fast_paths.give_up(path, reason)
+        _settled.append(config)
+        try:
+            yield
+        finally:
+            _settled.remove(config)

@@ -4,15 +4,15 @@ import os
 import random
 import resource
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import torch
 
 from hexzero.config import TrainConfig
 from hexzero.errors import InputError, RunError
 from hexzero.evaluation.arena import GAMES_AT_ONCE
+from hexzero.nn import cgroups
 from hexzero.nn.batch import DEGREE
 from hexzero.nn.inference import BATCH_NODES
 from hexzero.nn.network import Network, NetworkSpec
@@ -101,14 +101,7 @@ def host_memory() -> int:
     """The machine's, or less if a container, a scheduler or ulimit says so."""
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     limits += [limit for limit in resource.getrlimit(resource.RLIMIT_AS)[:1] if limit > 0]
-    own = Path()
-    with suppress(OSError):
-        own = Path(Path("/proc/self/cgroup").read_text().rpartition("0::/")[2].strip())
-    files = [group / "memory.max" for group in (own, *own.parents)]
-    for file in (*files, Path("memory/memory.limit_in_bytes")):  # the last is cgroup version 1's
-        with suppress(OSError, ValueError):
-            limits.append(int(Path("/sys/fs/cgroup", file).read_text()))
-    return min(limits)
+    return min(limits + cgroups.memory_limits())
 
 
 def _require_room(parts: list[Need], room: int, where: str) -> None:

@@ -6,12 +6,13 @@ import time
 
 import pytest
 import reference as ref
+import torch
 
 import hexzero
 from hexzero import _core
 from hexzero.limits import Limits
-from hexzero.players import clock
-from hexzero.players.network import options_within
+from hexzero.players import clock, network
+from hexzero.players.network import NetworkPlayer, options_within
 
 HEX = hexzero.new_game("hex", size=7)
 
@@ -134,3 +135,40 @@ def test_a_player_tells_the_settings_that_it_searches_with(monkeypatch, options)
     assert told == defaults | {name: given[name] for name in given.keys() & told.keys()}
     assert (told["simulations"], told["c_visit"]) == (4, 9)
     assert player(seconds=2).search["seconds"] == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*meta parameter")
+def test_the_callers_network_stays_on_its_device_and_in_its_mode(monkeypatch):
+    lent = player().network.train()
+    lent.stem.eval()
+    modes = [module.training for module in lent.modules()]
+    NetworkPlayer(lent, 2, device="cpu").choose(HEX)
+    monkeypatch.setattr(network, "pick_device", lambda _: torch.device("meta"))
+    assert NetworkPlayer(lent).network is lent and player().network.stem.weight.is_cpu
+    assert [module.training for module in lent.modules()] == modes
+    assert all(parameter.is_cpu for parameter in lent.parameters())
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_a_player_follows_the_callers_weights_in_eval_mode(training):
+    lent = player().network
+    lent.value.append(torch.nn.Dropout(1))
+    engine = NetworkPlayer(lent.train(training), 0, device="cpu")
+    for bias in (-50, 50):
+        lent.value[2].bias.data.fill_(bias)
+        assert engine.analyze([HEX])[0].value == pytest.approx(bias / 50)
+
+
+@pytest.mark.parametrize(("own", "asked"), [(1, 3), (2, 1)])
+def test_a_players_threads_are_those_asked_for_and_the_process_keeps_its_own(own, asked):
+    before, seen = torch.get_num_threads(), set()
+    torch.set_num_threads(own)
+    try:
+        engine = player(simulations=2, threads=asked)
+        engine.network.register_forward_hook(lambda *_: seen.add(torch.get_num_threads()))
+        engine.choose(HEX)
+        assert seen == {asked} and torch.get_num_threads() == own
+    finally:
+        torch.set_num_threads(before)
+    with pytest.raises(hexzero.InputError, match="threads must be from 1 to 1024, not 0"):
+        player(threads=0)

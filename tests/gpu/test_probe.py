@@ -3,19 +3,23 @@
 import importlib.metadata
 import json
 import sys
+import threading
+import time
 from dataclasses import asdict
+from unittest import mock
 
 import pytest
 import torch
 from cuda_stand_in import Cuda
 from gpu_examples import network_for
 
+import hexzero
 from hexzero import _core, doctor
 from hexzero.cli.train import compose
 from hexzero.errors import InputError
-from hexzero.nn import cpu_lane, cuda_graphs, device, fast_paths, torch_ops
+from hexzero.nn import cpu_lane, cuda_graphs, device, fast_paths, gpus, torch_ops
 from hexzero.nn.device import CPU
-from hexzero.probe import checks, running
+from hexzero.probe import checks, running, verdicts
 from hexzero.probe.checks import CPU_PATHS, Check, run_checks
 from hexzero.probe.comparison import Comparison, stand_in_for
 from hexzero.training.trainer import train
@@ -123,7 +127,7 @@ def test_training_goes_on_without_a_path_that_crashes(tiny, tmp_path, monkeypatc
     status = train(compose([*tiny, *settings]), lambda _: seen.add(fast_paths.switched_off()))
     assert status.counters.step == 2 and seen == {frozenset({"simd", "fixed_point"})}
     assert "going on without fixed_point, which failed: it ended its process (Killed" in caplog.text
-    assert not fast_paths.switched_off() and not (tmp_path / "cache").exists()
+    assert not fast_paths.switched_off()
 
 
 @pytest.fixture
@@ -142,6 +146,9 @@ def children(monkeypatch):
         return finished * (checks.REFERENCE not in ask.failing), "it died"
 
     ask.calls, ask.failing = [], {}
+    monkeypatch.delenv("HEXZERO_PROBE", raising=False)
+    monkeypatch.setattr(running, "_avoided", {})
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "Tesla X")
     monkeypatch.setattr(running, "_ask_child", ask)
     return ask
 
@@ -151,7 +158,7 @@ def paths_off(config, where=CPU):
         return fast_paths.switched_off()
 
 
-def test_only_a_pass_on_a_cpu_is_remembered(children):
+def test_training_trusts_only_a_remembered_pass_on_a_cpu(children):
     config, wider = compose([]), compose(["model.channels=160"])
     for settings, where, calls in [(config, CPU, 1), (config, CPU, 1), (wider, CPU, 2)]:
         assert not paths_off(settings, where) and len(children.calls) == calls
@@ -167,6 +174,88 @@ def test_each_failure_on_a_gpu_gets_a_new_child(children, caplog):
         paths_off(compose([]), GPU)
     children.failing = {checks.REFERENCE: "dies"}
     assert not paths_off(compose([])) and "unchecked" in caplog.messages[-1]
+
+
+def bits_at_start_up(**options):
+    """The arithmetic that a player's search really uses, in a process that has made none."""
+    running._avoided.clear()
+    with mock.patch.object(_core, "PackedNetwork", wraps=_core.PackedNetwork) as packing:
+        player = hexzero.load_player("pretrained", "hex", 2, device="cpu", **options)
+        player.choose(hexzero.new_game(size=4))
+    assert not fast_paths.switched_off()
+    return packing.call_args.args[-1]
+
+
+def test_players_use_the_remembered_verdict(children, caplog):
+    children.failing = {"int8": "wrong"}
+    assert [bits_at_start_up() for _ in range(2)] == [16, 16]
+    hexzero.load_player("pretrained", "hex", device="cpu")
+    assert len(children.calls) == 1
+    assert caplog.messages == ["going on without int8, which failed: wrong"] * 2
+    assert bits_at_start_up(without=["fixed_point"]) == 32
+    with pytest.raises(InputError, match=r"no such fast path: 'int9'\. Choose from cpu_kernels"):
+        hexzero.load_player("pretrained", without=["int9"])
+
+
+@pytest.mark.parametrize("change", ["processor", "torch", "code", "a day"])
+def test_a_verdict_does_not_outlast_its_machine(children, monkeypatch, change):
+    children.failing = {"int8": "wrong"}
+    bits_at_start_up()
+    children.failing, tomorrow = {}, time.time() + verdicts.FAILURE_SECONDS + 1
+    monkeypatch.setattr(
+        *{
+            "processor": (verdicts, "device_name", lambda _: "another"),
+            "torch": (torch, "__version__", "9.9"),
+            "code": (_core, "__file__", __file__),
+            "a day": (time, "time", lambda: tomorrow),
+        }[change]
+    )
+    assert [bits_at_start_up() for _ in range(2)] == [8, 8]
+    assert len(children.calls) == 2
+
+
+def test_a_gpus_verdict_goes_with_its_driver(children, monkeypatch):
+    children.failing = {"triton": "wrong"}
+    for driver, asked in [("580.1", 2), ("580.1", 2), ("590.2", 4)]:
+        running._avoided.clear()
+        monkeypatch.setattr(gpus, "installed", lambda driver=driver: [("Tesla X", driver)])
+        assert running.paths_to_avoid(spec_for(), GPU, frozenset()) == {"triton"}
+        assert len(children.calls) == asked
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff\x00", b"[]", b'{"int9": ""}', "unwritable"])
+def test_a_damaged_or_unwritable_cache_is_harmless(children, monkeypatch, tmp_path, damage):
+    bits_at_start_up()
+    [note] = (tmp_path / "cache" / "hexzero" / "probes").iterdir()
+    if damage == "unwritable":
+        monkeypatch.setenv("XDG_CACHE_HOME", str(note))
+    else:
+        note.write_bytes(damage)
+    children.failing = {"int8": "wrong"}
+    assert bits_at_start_up() == 16
+
+
+def test_a_runs_players_share_its_choice(children):
+    with running.checked_paths(compose(["probe=false"]), CPU):
+        assert bits_at_start_up() == 8 and not children.calls
+
+
+def test_blocks_on_two_threads_may_end_in_any_order():
+    kernels, entered, leave = _core.kernel_name(), threading.Event(), threading.Event()
+
+    def search():
+        with fast_paths.without(["simd"]):
+            entered.set()
+            leave.wait()
+
+    with fast_paths.without(["simd", "int8"]):
+        (other := threading.Thread(target=search)).start()
+        entered.wait()
+    meanwhile = fast_paths.switched_off(), _core.kernel_name()
+    leave.set()
+    other.join()
+    assert meanwhile == ({"simd"}, "portable")
+    assert not fast_paths.switched_off() and _core.kernel_name() == kernels
 
 
 def test_a_child_that_hangs_is_ended(monkeypatch):

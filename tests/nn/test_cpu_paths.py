@@ -245,9 +245,9 @@ def test_without_avx512_comes_avx2(monkeypatch):
     monkeypatch.setattr(_core, "kernel_names", lambda: names)
     monkeypatch.setattr(_core, "kernel_name", lambda: names[0])
     monkeypatch.setattr(_core, "use_kernels", chosen.append)
-    with fast_paths.without(["avx512", "simd"]):
+    with fast_paths.without(["avx512"]), fast_paths.without(["simd"]):
         assert chosen == ["avx2", "portable"]
-    assert chosen[-1] == "avx512vnni"
+    assert chosen[2:] == ["avx2", "avx512vnni"]
 
 
 @pytest.mark.skipif(platform.system() != "Linux", reason="reads /proc/cpuinfo")

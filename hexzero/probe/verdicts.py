@@ -1,0 +1,59 @@
+"""The probe's verdicts, kept on disk. Losing one only costs the seconds to probe again."""
+
+import hashlib
+import importlib.util
+import json
+import os
+import platform
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import torch
+
+from hexzero import _core
+from hexzero.config.device import FastPath
+from hexzero.nn import fast_paths, gpus
+from hexzero.nn.device import CPU, device_name
+from hexzero.nn.spec import NetworkSpec
+
+Failures = dict[FastPath, str]  # with the reason for each
+
+FAILURE_SECONDS = 24 * 3600  # its cause may be mended unseen, as by installing a compiler
+
+
+def _code() -> list[tuple[str, int, int]]:
+    files = [Path(_core.__file__), Path(torch.__file__)]
+    for module in (fast_paths.__file__, __file__):
+        files += sorted(Path(module).parent.glob("*.py"))
+    if (triton := importlib.util.find_spec("triton")) and triton.origin:
+        files.append(Path(triton.origin))
+    return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+
+
+def place_of(spec: NetworkSpec, device: torch.device, off: Collection[FastPath]) -> Path:
+    """A file whose name changes with anything that the checks depend on."""
+    facts = (
+        (_code(), str(torch.__version__), platform.python_version(), platform.release()),
+        (device_name(CPU), _core.kernel_names()),
+        (str(device), device_name(device), gpus.installed() if device.type == "cuda" else None),
+        (spec.model_dump_json(), sorted(off)),
+    )
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+    return cache / "hexzero" / "probes" / hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+def recall(place: Path) -> Failures | None:
+    with suppress(OSError, ValueError):
+        found = json.loads(place.read_bytes())
+        fresh = time.time() - place.stat().st_mtime < FAILURE_SECONDS
+        if isinstance(found, dict) and (fresh or not found):
+            return {path: str(found[path]) for path in sorted(fast_paths.named(found))}
+    return None
+
+
+def remember(place: Path, failures: Failures) -> None:
+    with suppress(OSError):
+        place.parent.mkdir(parents=True, exist_ok=True)
+        place.write_text(json.dumps(failures))
