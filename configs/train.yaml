@@ -10,6 +10,13 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
+# What the recipes of all games share. A run that was saved before a key existed has the schema's.
+learner:
+  cooldown: 0.15
+  weight_decay: 0.08
+  revive_steps: 1500
+  average_steps: 500
+
 hydra:
   # The trainer makes and guards its own run directory.
   output_subdir: null

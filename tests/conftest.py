@@ -91,6 +91,7 @@ def run_dir(tmp_path_factory):
 
     path = tmp_path_factory.mktemp("finished") / "run"
     measured = ["evaluation.share=0.01", "evaluation.games=4", "evaluation.final_games=4"]
+    measured.append("curriculum=[]")  # every game is then of the same rules
     train(compose([*TINY, *measured, "deterministic=true", "max_steps=30", f"run_dir={path}"]))
     return path
 

@@ -1,5 +1,5 @@
 # @package _global_
-# Part of the Hex games' recipes: also predict who gets each cell, the winning chain and the reply.
+# The Hex games' `auxiliary` targets spelled out, so that each head and weight can be changed.
 model:
   heads:
     ownership: { _target_: hexzero.extend.NodeHead }

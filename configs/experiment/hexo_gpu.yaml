@@ -10,6 +10,3 @@ model:
   blocks: 6
 search:
   root_solver_nodes: 1000
-selfplay:
-  opening_moves: 10
-curriculum: []

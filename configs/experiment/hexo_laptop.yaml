@@ -1,5 +1,5 @@
 # @package _global_
-# HeXO under full rules, on one core or two. The shipped player began with it.
+# HeXO under full rules in half an hour, on one core or two.
 defaults:
   - override /game: hexo
 
@@ -9,8 +9,3 @@ model:
 search:
   simulations: 24
   root_solver_nodes: 1000
-learner:
-  average_steps: 500
-# A long game's graphs are large, and teach no more than a new game's.
-curriculum:
-  - { until_step: 1000000, games: [{ max_moves: 110 }] }

@@ -3,7 +3,3 @@
 defaults:
   - hex_gpu
   - override /game: quadhex
-
-curriculum:
-  - { until_step: 1000, games: [{ size: 6 }] }
-  - { until_step: 5000, games: [{ size: 8 }] }

@@ -4,6 +4,3 @@ defaults:
   - override /game: quadhex
 
 max_minutes: 10
-curriculum:
-  - { until_step: 1500, games: [{ size: 6 }] }
-  - { until_step: 5000, games: [{ size: 8 }] }

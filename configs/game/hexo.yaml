@@ -15,5 +15,11 @@ selfplay:
   opening_moves: 10
   stray_rate: 0.002 # so that the network meets stones far from the fight
   td_lambda: 0.95 # a turn is two moves
+# A position costs in proportion to its stones, and a long game teaches no more than a new one.
+curriculum:
+  - until_spent: 0.7
+    within_game: true
+    games: [{ max_moves: 60 }, { max_moves: 60 }, { max_moves: 80 }, { max_moves: 130 }]
+  - { within_game: true, games: [{}, {}, { max_moves: 60 }, { max_moves: 80 }] }
 evaluation:
   games: 16

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,11 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from hexzero.bundled import bundled, checkpoint_named
+from hexzero.cli.defaults import fitted
 from hexzero.cli.options import import_user_module
 from hexzero.cli.overrides import PACKAGE_LINE, PATH_KEYS, for_the_run, key_of
 from hexzero.cli.resuming import copy_key
-from hexzero.config import TrainConfig, parse
+from hexzero.config import TrainConfig
 from hexzero.errors import InputError
 
 _GROUPS = ("game", "model", "search", "selfplay", "experiment")
@@ -207,4 +209,9 @@ def settings_of(
         values = _resumed(values, request)
     elif values.get("init_from") is not None:
         values = _inherited(values, request)
-    return parse(TrainConfig, values)
+    stated = cache(lambda: [*request.keys_of_root(), *request.keys(values["game"]["name"])])
+    if values.get("max_positions") and not request.names("max_minutes"):
+        in_a_file = "max_positions" in stated() and "max_minutes" not in stated()
+        if in_a_file or request.names("max_positions"):
+            values["max_minutes"] = None  # or a slow machine would stop short of them
+    return fitted(values, stated)

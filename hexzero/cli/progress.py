@@ -55,7 +55,10 @@ class _Display:
             return
         self._shown = time.monotonic()
         totals = f"{_clock(counters.seconds)}  step {counters.step:,}  {counters.games:,} games"
+        totals += f"  playing {status.playing}" * bool(status.playing)
         figures = "  ".join(f.format(status.latest[k]) for k, f in _FIGURES if k in status.latest)
+        if "elo/rating" in status.latest:
+            figures += f" ({counters.step - counters.measured_step:,} steps ago)"
         if not terminal:
             print(f"{totals}  {figures}", flush=True)
             return

@@ -12,9 +12,10 @@ from hexzero.config.base import (
     Threads,
     parse,
 )
+from hexzero.config.curriculum import Stage
 from hexzero.config.learner import LearnerConfig, ReplayConfig
 from hexzero.config.network import ConvArgument, GameConfig, ModelConfig
-from hexzero.config.run import EvaluationConfig, SavingConfig, SelfPlayConfig, Stage, TrainConfig
+from hexzero.config.run import EvaluationConfig, SavingConfig, SelfPlayConfig, TrainConfig
 from hexzero.config.search import SearchConfig
 
 __all__ = [

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from hexzero._core import describe_encoders
+from hexzero.config.auxiliary import Auxiliary
 from hexzero.config.base import (
     Count,
     Games,
@@ -16,6 +17,7 @@ from hexzero.config.base import (
     Threads,
     modules_of,
 )
+from hexzero.config.curriculum import Stage, check_order
 from hexzero.config.device import DEVICE_PATTERN, FastPath
 from hexzero.config.learner import LearnerConfig, ReplayConfig
 from hexzero.config.network import GameConfig, ModelConfig
@@ -43,17 +45,6 @@ class SelfPlayConfig(Settings):
     max_silence: Positive = 20.0
     address: str | None = None
     gpus_per_worker: Share | None = None
-
-
-class Stage(Settings):
-    """Until `until_step`, new games draw their options from `games`.
-
-    A warm-up stage keeps only those that are smaller than the run's game, and `init_from` skips it.
-    """
-
-    until_step: Count
-    games: list[dict[str, Any]] = Field(min_length=1)
-    warm_up: bool = False
 
 
 class EvaluationConfig(Settings):
@@ -91,6 +82,7 @@ class TrainConfig(Settings):
     game: GameConfig = GameConfig()
     encoder: str = "tactical"
     model: ModelConfig = ModelConfig()
+    auxiliary: list[Auxiliary] = []
     search: SearchConfig = SearchConfig()
     selfplay: SelfPlayConfig = SelfPlayConfig()
     learner: LearnerConfig = LearnerConfig()
@@ -111,30 +103,19 @@ class TrainConfig(Settings):
         taught = self.teacher or self.records
         return self.replay.model_copy(update={"share": 1.0}) if taught else self.replay
 
-    def starts(self, step: int) -> list[dict[str, Any]]:
-        """The changes to `game` that self-play draws from at a step."""
-        ahead = (self._games_of(stage) for stage in self.curriculum if step < stage.until_step)
+    def starts(self, step: float, spent: float = 0) -> list[dict[str, Any]]:
+        """The changes to `game` that self-play draws from, at a step and a share of the budget."""
+        ahead = (self._games_of(stage) for stage in self.curriculum if stage.lasts(step, spent))
         return next(filter(None, ahead), [{}])
 
     def _games_of(self, stage: Stage) -> list[dict[str, Any]]:
-        if not stage.warm_up:
-            return stage.games
-        return [] if self.init_from else list(filter(self._is_smaller, stage.games))
-
-    def _is_smaller(self, changes: dict[str, Any]) -> bool:
-        try:
-            start = self.game.start(**changes)
-        except InputError:  # such as an odd size, in Quadrant Hex
-            return False
-        return start.legal_move_count() < self.game.start().legal_move_count()
+        return [] if stage.warm_up and self.init_from else stage.games_for(self.game)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.encoder not in (known := describe_encoders(self.game.start())):
             raise ValueError(f"encoder={self.encoder}: {self.game.name} has {', '.join(known)}")
-        ends = [stage.until_step for stage in self.curriculum]
-        if ends != sorted(set(ends)):
-            raise ValueError("curriculum: until_step must rise from stage to stage")
+        check_order(self.curriculum)
         for stage in self.curriculum:
             for changes in self._games_of(stage):
                 try:

@@ -8,6 +8,7 @@ from hexzero.selfplay.games import game_count, position_count
 from hexzero.selfplay.worker import Harvest
 
 WORKERS_SHOWN = 16
+AT_THEIR_STEP = ("learner/learning_rate",)  # and not a mean since the last point
 
 
 class Meters:
@@ -15,6 +16,7 @@ class Meters:
         self._began = time.monotonic()
         self._means: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
         self._rates: Counter[str] = Counter()
+        self._latest: dict[str, float] = {}
 
     @property
     def seconds(self) -> float:
@@ -30,6 +32,7 @@ class Meters:
 
     def step(self, metrics: Mapping[str, float], samples: int) -> None:
         self.add(metrics)
+        self._latest = {tag: metrics[tag] for tag in AT_THEIR_STEP if tag in metrics}
         self._rates["throughput/samples_per_s"] += samples
 
     def harvest(self, harvest: Harvest, slot: int | None, staleness: float) -> None:
@@ -48,4 +51,5 @@ class Meters:
 
     def numbers(self) -> dict[str, float]:
         means = {tag: total / count for tag, (total, count) in self._means.items() if count}
-        return means | {tag: total / self.seconds for tag, total in self._rates.items()}
+        rates = {tag: total / self.seconds for tag, total in self._rates.items()}
+        return means | rates | self._latest

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,9 @@ from hexzero.training.replay import ReplayStore
 from hexzero.training.status import Counters
 from hexzero.training.supply import ORDER_SECONDS, labelled
 
+POSITIONS_A_GAME = 30  # roughly, in any of the games
+POSITIONS_AN_ORDER = 5000  # at most: what a small network plays before it gets a new order
+
 log = logging.getLogger(__name__)
 
 
@@ -31,10 +36,12 @@ class Pacer:
         learner: Learner,
         replay: ReplayStore,
         budget: Budget,
+        games_in_flight: int,
         teacher: Network | None = None,
     ) -> None:
         self._config, self._counters = config, counters
         self._learner, self._replay, self._budget = learner, replay, budget
+        self._in_flight = games_in_flight * POSITIONS_A_GAME + POSITIONS_AN_ORDER
         self._teachers_weights = weights_of(teacher) if teacher else None
         self._published = -float("inf"), self._new_order()
         self._warned = False
@@ -90,10 +97,17 @@ class Pacer:
         self._replay.add({k: v for k, v in games.items() if k != VERDICTS}, counters.positions)
         return games if game_count(games) else None
 
+    def _starts(self) -> list[dict[str, Any]]:
+        """A new game's stage is that of the budget's point at which it will be learned from."""
+        counters, reuse = self._counters, self._config.learner.reuse
+        steps = (self._owed() + self._in_flight * reuse) / self._learner.batch_size
+        spent = self._budget.share_at(counters.step + steps, counters.positions + self._in_flight)
+        return self._config.starts(counters.step, spent)
+
     def _new_order(self) -> Order:
         step = self._counters.step
         weights = self._teachers_weights or weights_of(self._learner.average)
-        return Order(step, weights, self._config.starts(step), ORDER_SECONDS)
+        return Order(step, weights, self._starts(), ORDER_SECONDS)
 
     def order(self, fresh: bool = False) -> Order:
         """What workers should play with. Copying the weights at every step would cost too much."""
@@ -102,4 +116,6 @@ class Pacer:
         due = time.monotonic() - when > ORDER_SECONDS / 2
         if lag and (fresh or due or 4 * lag > self._config.selfplay.max_staleness):
             self._published = time.monotonic(), self._new_order()
+        elif fresh or due:  # the budget goes down between steps too
+            self._published = time.monotonic(), replace(order, starts=self._starts())
         return self._published[1]

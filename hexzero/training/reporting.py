@@ -50,6 +50,10 @@ class Reporter:
     def flush(self, totals: Mapping[str, float]) -> None:
         """Adds a point to each curve, from what the meters have gathered since the last."""
         counters = self._status.counters
-        progress = {"progress/minutes": counters.seconds / 60, "progress/games": counters.games}
+        progress = {
+            "progress/minutes": counters.seconds / 60,
+            "progress/games": counters.games,
+            "progress/positions": counters.positions,
+        }
         self.record({**self.meters.numbers(), **progress, **totals})
         self.meters = Meters()

@@ -22,7 +22,7 @@ from hexzero.training.resources import plan_resources
 from hexzero.training.run_directory import numbered, saved_config
 
 # The weights, the replay and the seeds of a run depend on these.
-FIXED_KEYS = ("game", "encoder", "model", "seed", "init_from")
+FIXED_KEYS = ("game", "encoder", "model", "auxiliary", "seed", "init_from")
 
 
 def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:

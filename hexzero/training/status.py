@@ -38,6 +38,7 @@ class Status:
     signal: int | None = None  # the one that ended the run early
     device: str = ""  # which was chosen, and why
     spent: float = 0  # the share of the budget
+    playing: str = ""  # what new games of self-play are drawn from
 
     @property
     def score(self) -> float | None:

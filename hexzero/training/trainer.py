@@ -11,12 +11,14 @@ import torch
 
 from hexzero.config import TrainConfig
 from hexzero.errors import RunError
+from hexzero.games import describe
 from hexzero.nn.device import choose_device, use_threads
 from hexzero.nn.network import NetworkSpec
 from hexzero.probe.running import checked_paths
 from hexzero.seeds import derive_seed
 from hexzero.selfplay.fleet import SelfPlayError
-from hexzero.selfplay.worker import Harvest
+from hexzero.selfplay.games import game_count
+from hexzero.selfplay.worker import Harvest, games_in_flight
 from hexzero.training.budget import Budget
 from hexzero.training.callbacks import Callback, build_callbacks
 from hexzero.training.divergence import DivergenceGuard
@@ -27,6 +29,7 @@ from hexzero.training.lessons import RecordedGames, load_teacher
 from hexzero.training.memory import check_memory, naming_exhaustion
 from hexzero.training.monitor import Monitor
 from hexzero.training.pacing import Pacer
+from hexzero.training.playing import describe_starts, rule_curves
 from hexzero.training.replay import ReplayStore
 from hexzero.training.reporting import Reporter
 from hexzero.training.resources import plan_resources
@@ -90,10 +93,13 @@ class Trainer:
 
         counters = status.counters
         settings = directory.record_start(config, counters.step, overrides, status.device)
+        self._other_games_only = not (counters.games or config.records)
         self._reporter = Reporter(status, show)
         self._reporter.describe(config, settings, directory.manifest.overrides)
         self._budget = Budget(config, counters, began, resources.busy_cores)
-        self._pacer = Pacer(config, counters, learner, self.replay, self._budget, teacher)
+        players = resources.workers + resources.trainer_plays
+        games = players * (config.selfplay.games or games_in_flight(spec, resources.device.type))
+        self._pacer = Pacer(config, counters, learner, self.replay, self._budget, games, teacher)
         self._guard = DivergenceGuard(config.learner.learning_rate)
         self._health = Health(learner)
         self._evaluator = Evaluator(config.evaluation, status, learner, monitor, self._reporter)
@@ -129,6 +135,12 @@ class Trainer:
         if self._evaluator.unmeasured() and not self._interrupted():
             self._measure()
             self._save()
+        if self._other_games_only and self.status.counters.step and self._budget.share() == 1:
+            log.warning(
+                "no game of %s was finished, so it was not trained on: see `curriculum`, or give "
+                "the run a larger budget",
+                describe(self.config.game.start()),
+            )
         learned = self.status.counters.step > 0 or self.config.max_steps == 0
         if self.config.evaluation.final_games and learned and not self._interrupted():
             self._evaluator.final_match(self._resources.cores)
@@ -137,6 +149,7 @@ class Trainer:
     def _loop(self) -> None:
         if not self._done():
             self._supply.start(self._pacer.order())
+            self._note_playing()
         elif self.config.resume and self._budget.spent():
             log.warning(
                 "the budget is already spent: raise max_minutes, max_steps or max_positions"
@@ -184,10 +197,18 @@ class Trainer:
 
     def _take(self, slot: int | None, harvest: Harvest) -> None:
         ages = self._pacer.staleness(harvest)
+        self._note_playing()
         self._reporter.meters.harvest(harvest, slot, float(ages.sum()) / max(1, len(ages)))
         if games := self._pacer.admit(harvest):
             self._health.observe(games, self._reporter.meters)
+            rules = rule_curves(self.config.game, games)
+            self._reporter.meters.add(rules, game_count(games))
+            self._other_games_only &= not rules["playing/own_game"]
             self._notify("on_games", games)
+
+    def _note_playing(self) -> None:
+        if not self.config.records:
+            self.status.playing = describe_starts(self.config.game, self._pacer.order().starts)
 
     def _flush(self) -> None:
         totals = self._health.numbers()

@@ -64,23 +64,29 @@ def resume(cli, run, steps, *more):
 @pytest.mark.parametrize(
     "game", [[], ["game=hexo_small", "game.max_moves=20"]], ids=["hex", "hexo"]
 )
-def test_a_stopped_and_resumed_run_is_bit_identical(cli, tiny, tmp_path, game):
+@pytest.mark.parametrize("extended", [False, True])
+def test_a_stopped_and_resumed_run_is_bit_identical(cli, tiny, tmp_path, game, extended):
+    """One that is given a larger budget is too, if nothing in its recipe goes by the budget."""
+    first_budget, stop = (40, 17) if extended else (60, 55)
     settings = [
         *(tiny[1:] if game else tiny),
         *game,
         "deterministic=true",
         "replay.max_positions=100",
+        *["learner.cooldown=0", "curriculum=[]"] * extended,
     ]
     whole, parts = tmp_path / "whole", tmp_path / "parts"
     train(compose([*settings, "max_steps=60", f"run_dir={whole}"]))
 
     def interrupt(status):
-        if status.counters.step == 17:
+        if status.counters.step == stop:
             signal.raise_signal(signal.SIGTERM)
 
-    stopped = train(compose([*settings, "max_steps=40", f"run_dir={parts}"]), interrupt)
-    assert (stopped.signal, saved_step(parts)) == (signal.SIGTERM, 17)
-    assert cli("train", f"resume={parts}")[0] == 0 and saved_step(parts) == 40
+    stopped = train(
+        compose([*settings, f"max_steps={first_budget}", f"run_dir={parts}"]), interrupt
+    )
+    assert (stopped.signal, saved_step(parts)) == (signal.SIGTERM, stop)
+    assert cli("train", f"resume={parts}")[0] == 0 and saved_step(parts) == first_budget
     assert resume(cli, parts, 60) == 0
     expected, actual = (STATE.read(saves(path)[-1])[1] for path in (whole, parts))
     assert {k: v.tobytes() for k, v in actual.items()} == {

@@ -103,10 +103,10 @@ def stop_at_first_step(monkeypatch):
 
     real = Learner.train
 
-    def then_interrupt(self, replay, step):
+    def then_interrupt(self, replay, step, spent):
         if step == 0:
             signal.raise_signal(signal.SIGINT)
-        return real(self, replay, step)
+        return real(self, replay, step, spent)
 
     monkeypatch.setattr(Learner, "train", then_interrupt)
 

@@ -6,7 +6,6 @@ import reference as ref
 import torch
 
 import hexzero
-from hexzero.cli.train import compose
 from hexzero.nn.batch import GraphBatch
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
 from hexzero.training.dataset import run_games
@@ -72,7 +71,7 @@ def test_the_teacher_plays_the_games(workers, cli, tiny, run_dir, tmp_path):
     settings = "encoder=plain", "selfplay.opening_moves=0", "selfplay.trainer_plays=false"
     run = tmp_path / "run"
     start = f"teacher={path}", f"selfplay.workers={workers}", "max_steps=10", f"run_dir={run}"
-    assert cli("train", *tiny, *settings, *start)[0] == 0
+    assert cli("train", *tiny, *settings, *start, "curriculum=[]")[0] == 0
     games = run_games(run)[0]
     firsts = games["moves"][np.cumsum(games["lengths"]) - games["lengths"]]
     assert len(firsts) > 4 and set(firsts.tolist()) <= {0, 1, 2, 3, 12, 13, 14, 15}
@@ -120,20 +119,3 @@ def test_a_dataset_holds_every_position_that_was_kept(cli, run_dir, tmp_path):
     assert (
         "no target 'score'" in cli("dataset", run_dir, tmp_path / "b.npz", "--target", "score")[0]
     )
-
-
-@pytest.mark.parametrize(
-    ("settings", "sizes"),
-    [
-        ([], [[5, 6], [7], [8, 9], [11]]),
-        (["game.size=9"], [[5, 6], [7], [8], [9]]),
-        (["game.size=6"], [[5], [6], [6], [6]]),
-        (["game.name=quadhex", "game.size=10"], [[6], [8], [8], [10]]),
-        (["curriculum=[]"], [[11]] * 4),
-        (["init_from=pretrained"], [[11]] * 4),
-    ],
-)
-def test_the_default_curriculum_stays_below_the_board_that_was_asked_for(settings, sizes):
-    config = compose(settings)
-    starts = [config.starts(step) for step in (0, 1000, 4000, 10**6)]
-    assert [[config.game.start(**c).options["size"] for c in s] for s in starts] == sizes

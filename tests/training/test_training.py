@@ -134,9 +134,8 @@ def test_every_config_file_is_valid(path):
 def test_every_key_is_documented():
     page = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
     documented = set(re.findall(r"^\| `([\w.]+)` \|", page, re.MULTILINE))
-    keys = {
-        key for game in ("hex", "hexo") for key in flatten(compose([f"game={game}"]).model_dump())
-    }
+    configs = (compose([f"game={game}", "auxiliary=[]"]) for game in ("hex", "hexo"))
+    keys = {key for config in configs for key in flatten(config.model_dump())}
     assert keys >= set(flatten(TrainConfig().model_dump())) and documented >= keys
 
 

@@ -1,0 +1,223 @@
+"""One recipe on every device: its defaults, its budgets, its stages and its end."""
+
+import logging
+import re
+
+import pytest
+import yaml
+from torch import nn
+
+import hexzero
+from hexzero.bundled import bundled
+from hexzero.cli.train import compose
+from hexzero.extend import Schedule, pool
+from hexzero.training.starting import flatten
+
+EXPERIMENTS = sorted(p.stem for p in bundled("configs").glob("experiment/*.yaml"))
+SIZE_AND_LENGTH = {
+    *("defaults", "device", "max_minutes", "max_positions", "model.channels", "model.blocks"),
+    *("search.simulations", "search.considered", "search.root_solver_nodes"),
+    *("learner.batch_size", "replay.min_positions", "replay.max_positions", "evaluation.games"),
+}
+
+
+class Watch(hexzero.Callback):
+    def __init__(self):
+        self.rates, self.sizes = [], []
+
+    def on_step(self, trainer, metrics):
+        self.rates.append(metrics["learner/learning_rate"])
+
+    def on_games(self, trainer, games):
+        self.sizes += games["rules"][::3].tolist()
+
+
+def watched(*overrides):
+    watch = Watch()
+    return hexzero.train(overrides, callbacks=[watch], progress=False), watch
+
+
+def options(config, step, spent):
+    return [config.game.start(**changes).options for changes in config.starts(step, spent)]
+
+
+@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name != "hex_targets"])
+def test_an_experiment_says_only_how_large_and_how_long(name):
+    stated = yaml.safe_load((bundled("configs") / "experiment" / f"{name}.yaml").read_text())
+    assert set(flatten(stated)) <= SIZE_AND_LENGTH
+
+
+def test_the_gpu_recipes_have_what_the_long_runs_needed():
+    hex_, quadhex, hexo = (compose([f"experiment={g}_gpu"]) for g in ("hex", "quadhex", "hexo"))
+    spelled_out = compose(["experiment=hex_targets", "auxiliary=[]"])
+    for config in hex_, quadhex:
+        assert config.model.heads == spelled_out.model.heads
+        assert config.learner.losses == spelled_out.learner.losses and config.selfplay.finish
+        last = options(config, 10**6, 0.99)
+        assert {o["swap"] for o in last} == {False, True} and len({o["size"] for o in last}) > 1
+    assert max(o["max_moves"] for o in options(hexo, 10**5, 0.5)) <= 130
+    for config in hex_, quadhex, hexo:
+        assert config.learner.revive_steps and config.learner.cooldown
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "experiment=hex_laptop game.size=13",
+        "experiment=hex_long game.size=6 game.swap=true",
+        "experiment=hex_gpu game.size=19",
+        "experiment=quadhex_gpu game.size=6",
+        "experiment=hexo_laptop game.max_moves=400",
+        "experiment=hexo_gpu game.max_moves=50",
+        "game=hexo_small",
+        "game.name=quadhex game.size=10",
+    ],
+)
+def test_a_run_ends_on_its_own_game_and_never_exceeds_it(settings):
+    config = compose(settings)
+    own = config.game.start().options
+    for step in 0, 1000, 4000, 10**7:
+        last = options(config, step, 0.75)
+        assert last.count(own) >= max(map(last.count, last))
+        for played in (o for spent in (0, 0.1, 0.4, 0.75) for o in options(config, step, spent)):
+            assert all(played[key] <= own[key] for key in own if key != "swap")
+
+
+@pytest.mark.parametrize(
+    ("settings", "sizes"),
+    [
+        ([], [{5, 6}, {7}, {8, 9}, {7, 9, 11}]),
+        (["game.size=9"], [{5, 6}, {7}, {8}, {7, 9}]),
+        (["game.size=6"], [{5}, {6}, {6}, {6}]),
+        (["game=quadhex"], [{6}, {6}, {8}, {6, 8, 10}]),
+        (["curriculum=[]"], [{11}] * 4),
+        (["init_from=pretrained:0.1"], [{7, 9, 11}] * 4),
+    ],
+)
+def test_the_stages_of_a_long_run_go_by_its_steps(settings, sizes):
+    config = compose(settings)
+    assert [{o["size"] for o in options(config, n, 0)} for n in (0, 1000, 4000, 10**6)] == sizes
+
+
+@pytest.mark.parametrize(
+    "budget",
+    [
+        ["max_steps=1"],
+        ["max_steps=12", "learner.batch_size=256"],
+        ["max_positions=1500"],
+        ["max_steps=60", "selfplay.workers=1", "selfplay.trainer_plays=false"],
+    ],
+)
+def test_any_budget_reaches_the_game_that_is_scored(tiny, tmp_path, budget):
+    run, watch = watched(*tiny, "game.size=8", *budget, f"run_dir={tmp_path}")
+    assert 8 in watch.sizes and run.curves["playing/own_game"][-1][1] > 0
+    assert "8x8" in run.playing and 5 < run.curves["playing/size"][-1][1] <= 8
+
+
+def test_a_run_that_never_played_its_game_says_so(tiny, tmp_path, caplog):
+    with caplog.at_level(logging.WARNING):
+        run, watch = watched(
+            *tiny, "curriculum=[{games:[{size:3}]}]", "max_steps=2", f"run_dir={tmp_path}"
+        )
+    assert set(watch.sizes) == {3} and run.playing == "3x3"
+    assert "no game of Hex 4x4 was finished" in caplog.text
+
+
+def test_the_progress_line_shows_the_game_and_the_age_of_the_rating(tmp_path, capsys):
+    from rich.console import Console
+    from rich.live import Live
+
+    from hexzero.cli.progress import _Display
+    from hexzero.training.status import Counters, Status
+
+    counters = Counters(step=1500, measured_step=300)
+    status = Status(tmp_path, counters, latest={"elo/rating": 12.0}, playing="7x7")
+    _Display(compose([]), Live(console=Console(force_terminal=False)), [])(status)
+    assert re.search(r"playing 7x7 .*Elo \+12 \(1,200 steps ago\)", capsys.readouterr().out)
+
+
+def test_a_run_cools_at_its_end_and_can_be_extended(tiny, tmp_path):
+    flat = "learner.warmup_steps=0", f"learner.decay_steps={10**12}", "learner.learning_rate=0.001"
+    run, watch = watched(
+        *tiny, *flat, "learner.cooldown=0.5", "max_steps=10", f"run_dir={tmp_path}"
+    )
+    shares = [1] * 6 + [0.82, 0.64, 0.46, 0.28]
+    assert watch.rates == pytest.approx([0.001 * share for share in shares])
+    assert run.curves["learner/learning_rate"][-1] == (10, pytest.approx(0.00028))
+    _, watch = watched(f"resume={tmp_path}", "max_steps=40")
+    assert watch.rates[:11] == pytest.approx([0.001] * 11) and watch.rates[-1] < 0.0002
+
+
+def test_a_schedule_sees_the_budget_and_is_not_cooled(tiny, tmp_path, monkeypatch):
+    class Falling(Schedule):
+        def __call__(self, step):
+            return 1 - self.spent
+
+    monkeypatch.setattr("__main__.Falling", Falling, raising=False)
+    own = *tiny, "learner.schedule={_target_:__main__.Falling}", "learner.learning_rate=0.001"
+    _, watch = watched(*own, "max_steps=10", "max_minutes=null", f"run_dir={tmp_path}")
+    assert watch.rates == pytest.approx([0.0001 * n for n in range(10, 0, -1)])
+    with pytest.raises(hexzero.InputError, match="cooldown"):
+        compose([*own, "learner.cooldown=0.2"])
+
+
+@pytest.mark.parametrize("machine", [[], ["selfplay.workers=1", "selfplay.trainer_plays=false"]])
+def test_positions_buy_the_same_steps_on_any_machine(tiny, tmp_path, machine):
+    run, _ = watched(*tiny, *machine, "learner.reuse=2", "max_positions=200", f"run_dir={tmp_path}")
+    notes = hexzero.load_checkpoint(run).training
+    assert notes["step"] == 25 and notes["positions"] == run.counters.positions >= 200
+    assert notes["evaluations"] > notes["positions"]
+    assert notes["core_seconds"] == pytest.approx(60 * notes["minutes"] * (1 + bool(machine)))
+
+
+def test_positions_lift_the_clock_unless_it_is_given_beside_them(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment" / "one.yaml").write_text("max_positions: 9\n")
+    (tmp_path / "experiment" / "both.yaml").write_text("max_positions: 9\nmax_minutes: 2\n")
+    for overrides, minutes in {
+        "max_positions=9": None,
+        "max_positions=9 experiment=hex_laptop": None,
+        "max_positions=9 max_minutes=5": 5,
+        "experiment=one": None,
+        "experiment=both": 2,
+    }.items():
+        assert compose(overrides, tmp_path).max_minutes == minutes, overrides
+
+
+def test_defaults_give_way_to_a_network_that_they_do_not_suit(tiny, tmp_path, monkeypatch):
+    class Bare(nn.Module):
+        def __init__(self, spec):
+            super().__init__()
+            self.layer = nn.Linear(len(spec.features), 1)
+
+        def forward(self, batch):
+            x = self.layer(batch.features())
+            return {"policy": x[:, 0], "value": pool(x.relu(), batch)[:, 0]}
+
+    monkeypatch.setattr("__main__.Bare", Bare, raising=False)
+    own = *tiny, "model.network={_target_:__main__.Bare}", "max_steps=2", f"run_dir={tmp_path}"
+    for stated, cause in ("auxiliary=[reply]", "channels"), ("learner.revive_steps=9", "revive"):
+        with pytest.raises(hexzero.InputError, match=cause):
+            watched(*own, stated)
+    assert watched(*own)[0].counters.step == 2
+
+
+def test_auxiliary_targets_leave_the_users_own_alone_and_can_be_turned_off():
+    assert not compose(["auxiliary=[]"]).model.heads
+    mine = compose(["+model.heads.reply._target_=hexzero.extend.GraphHead"])
+    assert mine.model.heads["reply"]["_target_"].endswith("GraphHead")
+    assert set(mine.learner.losses) == {"ownership", "winning_path"}
+    assert set(compose(["init_from=pretrained:0.1"]).model.heads) == set(mine.model.heads)
+
+
+@pytest.mark.parametrize(
+    ("stages", "cause"),
+    [
+        ("{games:[{size:5}]},{games:[{size:6}]}", "every stage but the last"),
+        ("{until_spent:0.5,games:[{size:5}]},{until_spent:0.2,games:[{size:6}]}", "must rise"),
+        ("{within_game:true,games:[{sise:5}]}", "no option 'sise'"),
+    ],
+)
+def test_a_curriculum_that_cannot_be_followed_is_refused(stages, cause):
+    with pytest.raises(hexzero.InputError, match=cause):
+        compose([f"curriculum=[{stages}]"])
