@@ -7,16 +7,15 @@ import torch
 
 from hexzero import _core
 from hexzero.config import LearnerConfig
-from hexzero.errors import InputError, RunError
+from hexzero.errors import RunError
 from hexzero.nn.checkpoint import load_weights, weights_of
-from hexzero.nn.cpu_ops import fixed_point
 from hexzero.nn.device import precision, reduced_precision
 from hexzero.nn.network import Network
-from hexzero.nn.parts import build_part
 from hexzero.seeds import derive_seed
 from hexzero.storage import Arrays
 from hexzero.training.loss_scale import LossScale, Metrics, all_finite
-from hexzero.training.losses import Loss, calibration_error, losses
+from hexzero.training.losses import calibration_error, losses
+from hexzero.training.objective import Objective
 from hexzero.training.optimizer import Optimizer
 from hexzero.training.revival import revive
 from hexzero.training.samples import Sampler, Samples
@@ -38,20 +37,6 @@ def under(prefix: str, arrays: Arrays) -> Arrays:
     return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}
 
 
-def _loss_terms(network: Network, config: LearnerConfig) -> dict[str, Loss]:
-    terms, spec = {}, network.spec.batch
-    for name, part in config.losses.items():
-        if name in ("policy", "value", "activations", "total"):
-            raise InputError(f"learner.losses.{name}: the built-in loss has a curve of that name")
-        terms[name] = build_part(part, Loss, f"learner.losses.{name}", spec)
-        if missing := set(terms[name].targets) - set(spec.targets):
-            raise InputError(
-                f"learner.losses.{name} needs the target {min(missing)!r}, "
-                f"but the {spec.encoder} encoder has {', '.join(spec.targets)}"
-            )
-    return terms
-
-
 class Learner:
     """`average` trails the trained weights. It is the network that plays and is saved."""
 
@@ -68,12 +53,14 @@ class Learner:
         self._parameters: list[torch.Tensor] = list(self.network.parameters())
         self._rate = LearningRate(config)
         self._scale = LossScale()
-        self._terms = _loss_terms(network, config)
-        wanted = {name for term in self._terms.values() for name in term.targets}
+        self._objective = Objective(self.network, config)
+        wanted = self._objective.targets
         # While the device reads one's memory, the other is filled.
         self._samplers = [Sampler(network.spec, wanted, device.type == "cuda") for _ in range(2)]
         self.draws_ahead = device.type != "cpu"
         self._ahead: tuple[int, Samples] | None = None  # with the seed that it was drawn by
+        self.pads = device.type != "cpu"
+        self._most_nodes = 0
 
     def train(self, replay: _core.Replay, step: int, spent: float = 0) -> dict[str, float]:
         """One update, whose randomness depends only on the seed and the step.
@@ -105,7 +92,18 @@ class Learner:
     def _revive(self, replay: _core.Replay, step: int) -> int:
         seed = derive_seed(self._seed, "revival", step)
         samples = Sampler(self.network.spec, []).draw(replay, REVIVAL_POSITIONS, seed)
+        self._most_nodes = 0  # so that the next step lets go of this batch's memory
         return revive(self.network, self.average, samples.to(self._device).batch, seed)
+
+    def _padded(self) -> bool:
+        """Metal compiles and keeps a program for each shape, and CUDA's allocator a block."""
+        return self.pads and self._objective.ignores_padding()
+
+    def _make_room(self, nodes: int) -> None:
+        """CUDA's allocator never joins the blocks of smaller batches, so they would pile up."""
+        if nodes > self._most_nodes:
+            self._most_nodes = nodes
+            torch.cuda.empty_cache()  # which does nothing in a process that has not started CUDA
 
     def _draw(self, replay: _core.Replay, seed: int) -> Samples:
         ahead, self._ahead = self._ahead, None
@@ -113,11 +111,12 @@ class Learner:
             return ahead[1]
         if self.draws_ahead:
             self._samplers.reverse()
-        return self._samplers[0].draw(replay, self.batch_size, seed)
+        return self._samplers[0].draw(replay, self.batch_size, seed, self._padded())
 
     def _gradients(self, replay: _core.Replay, step: int, attempt: int) -> Metrics:
         seed = derive_seed(self._seed, "batch", step, attempt)
         samples = self._draw(replay, seed).to(self._device)
+        self._make_room(len(samples.batch.x))
 
         def backward(scale: float) -> Metrics:
             if not self.network.standard or self.network.heads:
@@ -133,25 +132,8 @@ class Learner:
         in_fp16 = precision(self._device) == torch.float16
         return self._scale.fit(backward) if in_fp16 else backward(1)
 
-    def _losses(self, samples: Samples) -> dict[str, torch.Tensor]:
-        with reduced_precision(self._device), fixed_point():
-            outputs = self.network.outputs(samples.batch)
-        values = losses(outputs["policy"], outputs["value"], samples.batch, samples.targets)
-        total = values["loss/policy"] + self._config.value_weight * values["loss/value"]
-        if self._config.activation_weight and self.network.body is None:
-            # Nothing normalises the blocks, and in long runs their outputs would grow without end.
-            size = outputs["nodes"].float().square().mean()
-            values["loss/activations"] = self._config.activation_weight * size
-            total = total + values["loss/activations"]
-        for name, term in self._terms.items():
-            values[f"loss/{name}"] = own = term(outputs, samples.batch, samples.targets)
-            if not isinstance(own, torch.Tensor) or own.ndim:
-                raise InputError(f"learner.losses.{name} must return a tensor of one number")
-            total = total + own
-        return values | {"loss/total": total}
-
     def _backward(self, samples: Samples, scale: float) -> dict[str, torch.Tensor]:
-        values = self._losses(samples)
+        values = self._objective(samples)
         for parameter in self._parameters:
             parameter.grad = None
         if scale == 1:
@@ -177,13 +159,16 @@ class Learner:
         replay.add(games)
         if not replay.positions:
             return {}
-        count = min(replay.positions, ASSESSED_POSITIONS)
-        samples = Sampler(spec, ["outcome"]).draw(replay, count, self._seed).to(self._device)
+        padded = self._padded()
+        count = ASSESSED_POSITIONS if padded else min(replay.positions, ASSESSED_POSITIONS)
+        samples = Sampler(spec, ["outcome"]).draw(replay, count, self._seed, padded)
+        samples = samples.to(self._device)
         with reduced_precision(self._device):
             logits, scores = self.network.eval()(samples.batch)
         self.network.train()
         values = losses(logits, scores, samples.batch, samples.targets)
-        error = calibration_error(scores.tanh(), samples.targets.auxiliary["outcome"])
+        outcomes = samples.targets.auxiliary["outcome"]
+        error = calibration_error(scores[:count].tanh(), outcomes[:count])
         return {
             "fresh/policy_loss": values["loss/policy"].item(),
             "fresh/value_loss": values["loss/value"].item(),

@@ -19,6 +19,11 @@ class Targets:
     # The encoder's auxiliary targets that a loss asked for. NaN is unknown.
     auxiliary: Mapping[str, Tensor] = field(default_factory=dict)
 
+    @property
+    def graphs(self) -> int:
+        """A padded batch has more. Their nodes are not legal, and their other targets unknown."""
+        return len(self.value)
+
 
 def log_policy(logits: Tensor, legal: Tensor, batch: GraphBatch) -> Tensor:
     """Log-softmax over each graph's legal nodes. The others are very low, but finite."""
@@ -35,13 +40,14 @@ def losses(
 ) -> dict[str, Tensor]:
     """Keyed by the name of the TensorBoard curve."""
     log_p = log_policy(logits, targets.legal, batch)
-    policy = -(targets.policy * log_p).sum() / batch.graphs
+    scores = scores[: targets.graphs]
+    policy = -(targets.policy * log_p).sum() / targets.graphs
     # tanh(s) = 2 * sigmoid(2 * s) - 1
     value = functional.binary_cross_entropy_with_logits(2 * scores, (1 + targets.value) / 2)
     with torch.no_grad():
         diagnostics = {
-            "policy/entropy": -(log_p.exp() * log_p).sum() / batch.graphs,
-            "policy/target_entropy": torch.special.entr(targets.policy).sum() / batch.graphs,
+            "policy/entropy": -(log_p.exp() * log_p * targets.legal).sum() / targets.graphs,
+            "policy/target_entropy": torch.special.entr(targets.policy).sum() / targets.graphs,
             "value/accuracy": ((scores > 0) == (targets.value > 0)).float().mean(),
         }
     return {"loss/policy": policy, "loss/value": value, **diagnostics}
@@ -104,7 +110,7 @@ class SignLoss(_HeadLoss):
         total = functional.binary_cross_entropy_with_logits(
             2 * scores, (1 + target.nan_to_num()) / 2, known, reduction="sum"
         )
-        return self.weight * total / batch.graphs
+        return self.weight * total / targets.graphs
 
 
 class ChoiceLoss(_HeadLoss):
@@ -115,4 +121,4 @@ class ChoiceLoss(_HeadLoss):
     ) -> Tensor:
         logits, target = self._pair(outputs, targets)
         log_p = log_policy(logits, targets.legal, batch)
-        return -self.weight * (target.nan_to_num() * log_p).sum() / batch.graphs
+        return -self.weight * (target.nan_to_num() * log_p).sum() / targets.graphs

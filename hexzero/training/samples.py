@@ -7,6 +7,7 @@ import torch
 
 from hexzero import _core
 from hexzero.nn.batch import GraphBatch
+from hexzero.nn.device_lane import pad, padded_shape
 from hexzero.nn.spec import NetworkSpec
 from hexzero.training.losses import Targets
 
@@ -40,26 +41,29 @@ class Sampler:
         self._buffers = spec.buffers(pinned)
         self._by_node = {name: spec.batch.targets[name] == "node" for name in auxiliary}
 
-    def draw(self, replay: _core.Replay, count: int, seed: int) -> Samples:
-        return self._read(replay, count, replay.draw(count, seed))
+    def draw(self, replay: _core.Replay, count: int, seed: int, padded: bool = False) -> Samples:
+        """`padded` fills the batch out to one of a few shapes, with graphs that have no targets."""
+        return self._read(replay, count, replay.draw(count, seed), padded)
 
     def select(self, replay: _core.Replay, first: int, count: int) -> Samples:
         return self._read(replay, count, replay.select(first, count))
 
-    def _read(self, replay: _core.Replay, graphs: int, nodes: int) -> Samples:
+    def _read(self, replay: _core.Replay, graphs: int, nodes: int, padded: bool = False) -> Samples:
         buffers = self._buffers
-        buffers.reserve(graphs, nodes)
-        legal, policy, value = (
-            buffers.mask[:nodes],
-            buffers.by_node[:nodes],
-            buffers.by_graph[:graphs],
-        )
+        shape = all_graphs, all_nodes = padded_shape(graphs, nodes) if padded else (graphs, nodes)
+        buffers.reserve(*shape)
+        legal, policy = buffers.mask[:all_nodes], buffers.by_node[:all_nodes]
+        value = buffers.by_graph[:graphs]
         x, neighbors, node_graph, node_ptr = buffers.arrays
         replay.write(
             x, neighbors, node_graph, node_ptr, legal.numpy(), policy.numpy(), value.numpy()
         )
+        if padded:
+            pad(buffers, graphs, nodes, shape)
+            legal[nodes:], policy[nodes:] = False, 0
         auxiliary = {}
         for name, by_node in self._by_node.items():
-            auxiliary[name] = torch.empty(nodes if by_node else graphs, pin_memory=buffers.pinned)
-            replay.write_target(name, auxiliary[name].numpy())
-        return Samples(buffers.batch.head(graphs, nodes), Targets(legal, policy, value, auxiliary))
+            size, known = (all_nodes, nodes) if by_node else (all_graphs, graphs)
+            auxiliary[name] = torch.full([size], torch.nan, pin_memory=buffers.pinned)
+            replay.write_target(name, auxiliary[name].numpy()[:known])
+        return Samples(buffers.batch.head(*shape), Targets(legal, policy, value, auxiliary))
