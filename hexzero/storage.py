@@ -4,11 +4,11 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import safetensors
@@ -30,21 +30,23 @@ def sync_directory(folder: Path) -> None:
         os.close(descriptor)
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """After a crash at any moment, `path` holds either what it held before or all of `data`.
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """After a crash at any moment, `path` holds either what it held before or all that is written.
 
     A link is followed, and a file that is replaced keeps its mode.
     """
     target = Path(os.path.realpath(path))
     if path.exists() and not path.is_file():  # a pipe or a device is written to, not replaced
-        path.write_bytes(data)
+        with path.open("wb") as file:
+            yield file
         return
     partial = target.with_name(f".{target.name.replace('tfevents', 'events')}{PARTIAL_SUFFIX}")
     try:
         with partial.open("wb") as file:
             with suppress(FileNotFoundError):
                 shutil.copymode(target, partial)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
@@ -53,6 +55,11 @@ def write_atomically(path: Path, data: bytes) -> None:
     finally:
         partial.unlink(missing_ok=True)
     sync_directory(target.parent)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with atomic_file(path) as file:
+        file.write(data)
 
 
 def _is_same_file(path: Path, source: str | Path) -> bool:
