@@ -24,7 +24,14 @@ from hexzero.limits import Limits
 from hexzero.mcts import SearchResult, Solution, search, solve
 from hexzero.players.base import Player
 from hexzero.players.loading import load_player
-from hexzero.records.files import read_game, read_record, read_records, write_record
+from hexzero.records.files import (
+    read_collection,
+    read_game,
+    read_record,
+    read_records,
+    write_record,
+)
+from hexzero.records.game_tree import GameTree
 from hexzero.records.record import Record
 
 if TYPE_CHECKING:
@@ -71,6 +78,7 @@ __all__ = [
     "Callback",
     "Checkpoint",
     "Fault",
+    "GameTree",
     "InputError",
     "Limits",
     "MatchResult",
@@ -87,6 +95,7 @@ __all__ = [
     "load_player",
     "new_game",
     "play_match",
+    "read_collection",
     "read_game",
     "read_record",
     "read_records",

@@ -11,8 +11,9 @@ from hexzero.errors import InputError
 from hexzero.evaluation.analysis import GameAnalysis, chance_text, mistake_text
 from hexzero.games import GAMES, describe, traits
 from hexzero.records.controller import position_status, result_text
-from hexzero.records.files import record_suffix, write_record
+from hexzero.records.files import format_record, record_suffix, write_record
 from hexzero.records.record import Record
+from hexzero.storage import check_output
 
 
 def add_commands(commands: options.Commands) -> None:
@@ -44,6 +45,7 @@ def add_commands(commands: options.Commands) -> None:
         metavar="FILE",
         help="write the game with chances and better lines, as SGF or for HeXO as HTTTX",
     )
+    parser.add_argument("--force", action="store_true", help="replace files that are already there")
     options.add_player_options(parser, simulations=200)
     parser.set_defaults(run=run)
 
@@ -75,27 +77,24 @@ def _print_report(record: Record, summary: dict[str, Any]) -> None:
         print(f"  {unit} {row['written']['number']}, {sides[row['player']]}: {mistake_text(row)}")
 
 
-def _check_annotated_path(path: Path, source: str, record: Record) -> None:
+def _check_outputs(args: argparse.Namespace, record: Record) -> None:
     """Before the long work, so that a slip does not waste it."""
-    suffix = record_suffix(record)
-    if path.suffix.lower() != suffix:
-        raise InputError(f"{path}: a record of {describe(record.start)} needs a name in {suffix}")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder {path.parent}")
-    if path.exists() and path.resolve() == Path(source).resolve():
-        raise InputError(
-            f"{path} is the record itself, whose comments and variations would be lost"
-        )
-
-
-def run(args: argparse.Namespace) -> None:
-    record = chosen_record(args)
     if args.plot:
         from hexzero.plots import check_picture_path
 
         check_picture_path(args.plot)
     if args.annotate:
-        _check_annotated_path(args.annotate, args.file, record)
+        if args.annotate.suffix.lower() != (suffix := record_suffix(record)):
+            game = describe(record.start)
+            raise InputError(f"{args.annotate}: a record of {game} needs a name in {suffix}")
+        format_record(record)  # some positions cannot be written
+    for path in filter(None, (args.plot, args.annotate)):
+        check_output(path, args.force, [args.file, args.player])
+
+
+def run(args: argparse.Namespace) -> None:
+    record = chosen_record(args)
+    _check_outputs(args, record)
     first = len(record.moves) if args.move is not None and not (args.plot or args.annotate) else 0
     with ExitStack() as stack:
         [player] = options.open_players([args.player], args, stack, record.start.game)
@@ -106,7 +105,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         _print_report(record, analysis.summary())
     if args.annotate:
-        write_record(record, args.annotate, details=True, notes=analysis.notes())
+        write_record(analysis.annotated(), args.annotate)
     if args.plot:
         from hexzero.plots import save_figure
 

@@ -20,8 +20,8 @@ def add_record_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file",
         metavar="FILE",
-        help="SGF, HTTTX, the HeXO site's JSON, a HexWorld or trmph link, or a list of moves: in "
-        "a file, as the argument itself, or on standard input (-)",
+        help="SGF, HTTTX, JSON from PlayHex or the HeXO site, a HexWorld or trmph link, or a list "
+        "of moves: in a file, as the argument itself, or on standard input (-)",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     group = parser.add_argument_group("record")
@@ -33,9 +33,9 @@ def add_record_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--pick",
-        type=options.bounded(int, 1, 1_000_000),
+        type=options.bounded(int, 1, 1_000_000_000),
         metavar="N",
-        help="which game of a collection, from 1 (default: the first)",
+        help="which game of a collection, from 1 (default: the first that is not broken)",
     )
     group.add_argument("--game", choices=list(GAMES), help="that a list of moves is of")
     group.add_argument("--size", type=int, metavar="N", help="of the board, for a list of moves")

@@ -12,7 +12,8 @@ from hexzero.errors import InputError
 from hexzero.games import GAMES, Move, mover, traits
 from hexzero.mcts import SearchResult
 from hexzero.players.base import BuiltInPlayer
-from hexzero.records.record import Note, Record
+from hexzero.records.game_tree import GameTree
+from hexzero.records.record import Record
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -179,22 +180,26 @@ class GameAnalysis:
             "mistakes": heapq.nlargest(WORST_MISTAKES, mistakes, key=lambda row: row["loss"]),
         }
 
-    def notes(self) -> dict[int, Note]:
-        """For `write_record`: the chance after each move, and a better line for each mistake."""
-        sides, summary = GAMES[self.record.start.game].sides, self.summary()
-        notes = {}
+    def annotated(self) -> Record:
+        """The record and all that it carries, with each chance and a better line for a mistake."""
+        tree, summary = GameTree(self.record), self.summary()
+        sides, reached = GAMES[tree.start.game].sides, tree.by_ply()
+        has_comments = traits(tree.start).notation == "sgf"
         played = zip(self.steps, [None, *summary["moves"]], strict=True)
         for ply, (step, row) in enumerate(played, self._first):
-            value, instead = step.value_for(0), []
+            value, node = step.value_for(0), tree.nodes[reached[ply]]
             proof = " (proven)" * bool(step.result and step.result.proven)
             text = f"{sides[0]} {chance_text(value)}, {sides[1]} {chance_text(-value)}{proof}."
             if row and row["loss"] >= MISTAKE:
-                instead = row["pv"]
+                tree.play_instead(reached[ply], *row["pv"])
                 text += f" {'Blunder' if row['blunder'] else 'Mistake'}: {mistake_text(row)}."
             if step.played is None and step.result:
                 text += f" Best line: {' '.join(summary['written']['pv'])}."
-            notes[ply] = Note(text, value, instead)
-        return notes
+            if has_comments or "evaluation" in node.properties:  # the file's own is kept
+                node.add_comment(text)
+            elif ply:
+                node.properties["evaluation"] = [f"%{round(100 * value)}"]
+        return tree.record()
 
     def figure(self) -> "Figure":
         from matplotlib.figure import Figure

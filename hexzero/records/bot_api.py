@@ -7,8 +7,7 @@ from pydantic import BaseModel, Field
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move, mover
-from hexzero.records.htttx import other_frame
-from hexzero.records.record import MAX_STEPS
+from hexzero.records.record import MAX_STEPS, other_frame
 
 VERSION = "v1-alpha"
 DEFAULT_ROOT = f"stateless/{VERSION}"

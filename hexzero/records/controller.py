@@ -7,6 +7,7 @@ from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import GAMES, Move, mover, traits
 from hexzero.records.record import Record
+from hexzero.records.tree import ENDINGS, SKIPS, Node
 
 
 class GameController:
@@ -69,17 +70,28 @@ class GameController:
         self.record.end(None)
         self.play(move)
 
-    def enter(self, side: int, word: str) -> None:
-        """Places a cell or `swap`, or takes `swap-sides`, `pass`, `resign` or `forfeit`."""
-        if word in ("resign", "forfeit"):
-            self.record.end(side, "resign" if word == "resign" else "forfeit")
-        elif word in ("pass", "swap-sides"):
+    def enter(self, side: int, word: Move) -> None:
+        """Places a cell or `swap`, or takes `swap-sides`, `pass` or an ending such as `resign`."""
+        if word in ENDINGS:
+            self.record.end(None if word == "draw" else side, ENDINGS[word])
+        elif word in SKIPS:
             if word == "swap-sides":
                 self.record.names = self.record.names[1], self.record.names[0]
             self.set_position(self.state.stones(), side ^ (word == "pass"))
             self.record.skips.append(len(self.record.moves))
-        else:
+        elif isinstance(word, str):
             self.place(side, word)
+        else:  # turns of several stones are never played out of order
+            self.play(word)
+
+    def take(self, node: Node) -> None:
+        if node.sets_up:
+            cells = {self.state.canonical(cell): side for cell, side in node.setup.items()}
+            held = {**self.state.stones(), **cells}.items()
+            side = self.state.to_move or 0 if node.to_move is None else node.to_move
+            self.set_position({cell: owner for cell, owner in held if owner is not None}, side)
+        if node.move is not None:
+            self.enter(node.side or 0, node.move)
 
     def status(self) -> str:
         return result_text(self.record) or position_status(self.state)

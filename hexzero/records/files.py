@@ -1,68 +1,64 @@
 """Reading and writing records, whichever notation they are in."""
 
+import io
 import logging
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-
-from w3lib.encoding import html_to_unicode
 
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import traits
-from hexzero.records import hexo_site, htttx, links, sgf, sgf_syntax
-from hexzero.records.move_lists import is_move_list, parse_move_list
-from hexzero.records.record import MAX_BYTES, Note, Record
+from hexzero.records import htttx, links, move_lists, sgf, sgf_syntax, sites
+from hexzero.records.game_tree import GameTree
+from hexzero.records.htttx_writing import format_for_site, format_htttx
+from hexzero.records.record import MAX_BYTES, Record
+from hexzero.records.sgf_writing import format_sgf
+from hexzero.records.text import TOO_LARGE, Reader, Unread, decoded
 from hexzero.storage import write_atomically
 
 MAX_PREAMBLE = 1 << 16
 
-# Reading is put off, so that one broken game does not keep a collection's others shut.
-_Unread = Callable[[], Record]
-
 log = logging.getLogger(__name__)
 
 
-def _text(data: str | bytes) -> str:
-    if len(data) > MAX_BYTES:
-        raise InputError(f"the record is larger than the limit of {MAX_BYTES >> 20} MB")
-    if isinstance(data, bytes):
-        parts = sgf_syntax.by_charset(data)
-        data = "".join(html_to_unicode(f"charset={name}", part)[1] for name, part in parts)
-    return re.sub(r"\r\n?", "\n", data).lstrip("\ufeff").rstrip("\x1a\0")
-
-
-def _games(text: str, size: int | None, game: str | None) -> Iterator[_Unread] | None:
+def _games(reader: Reader, size: int | None, game: str | None) -> Iterator[Unread] | None:
     """None if the text is in no known notation. Text ahead of a record is skipped."""
-    saved = hexo_site.MARK.search(text) and hexo_site.START.search(text, 0, MAX_PREAMBLE)
-    tree = sgf_syntax.START.search(text, 0, MAX_PREAMBLE)
-    turns = htttx.START.search(text, 0, MAX_PREAMBLE)
-    if first := min(filter(None, (saved, tree, turns)), key=re.Match.start, default=None):
-        if first is saved:
-            return (partial(hexo_site.parse_position, each) for each in hexo_site.objects(text))
-        return (sgf.games if first is tree else htttx.games)(text, first.start())
+    text = reader.text
+    notations = {sgf_syntax.START: sgf.games, htttx.START: htttx.games}
+    if sites.MARK.search(text):
+        notations[sites.START] = sites.games
+    starts = filter(None, (start.search(text, 0, MAX_PREAMBLE) for start in notations))
+    if first := min(starts, key=re.Match.start, default=None):
+        reader.seek(first.re)
+        return notations[first.re](reader)
     if links.LINK.search(text):
-        return (partial(links.parse_link, link[1]) for link in links.LINK.finditer(text))
-    return iter([partial(parse_move_list, text, size, game)]) if is_move_list(text) else None
+        return links.games(reader)
+    return move_lists.games(reader, size, game) if move_lists.is_move_list(text) else None
 
 
-def _unread(data: str | bytes, size: int | None, game: str | None) -> Iterator[_Unread]:
-    text = _text(data)
-    if games := _games(text, size, game):
+def _unread(pieces: Iterable[str], size: int | None, game: str | None) -> Iterator[Unread]:
+    reader = Reader(pieces)
+    if games := _games(reader, size, game):
         return games
-    if re.match(r"\s*https?:/", text, re.IGNORECASE):
+    if len(reader.text) > MAX_BYTES:
+        raise InputError(f"no game was found, or {TOO_LARGE}")
+    if re.match(r"\s*https?:/", reader.text, re.IGNORECASE):
         raise InputError(
             "no game was found: links are never fetched, and only HexWorld's and trmph's hold "
             "their moves. Download the game's record"
         )
     raise InputError(
-        "no game was found: give SGF, HTTTX, the HeXO site's JSON, a HexWorld or trmph link, or "
-        "moves such as c2 swap f6"
+        "no game was found: give SGF, HTTTX, JSON from PlayHex or the HeXO site, a HexWorld or "
+        "trmph link, or moves such as c2 swap f6"
     )
+
+
+def _pieces(data: str | bytes) -> Iterable[str]:
+    return [data] if isinstance(data, str) else decoded(io.BytesIO(data))
 
 
 @contextmanager
@@ -73,22 +69,38 @@ def _naming(place: str) -> Iterator[None]:
         raise InputError(f"{place}{': ' * bool(place)}{error}") from None
 
 
+def _outcome(read: Unread) -> Record | InputError:
+    try:
+        return read()
+    except InputError as error:
+        return InputError(str(error))  # with no traceback, which would keep the game's text alive
+
+
+def _every(games: Iterable[Unread]) -> list[Record]:
+    records: list[Record] = []
+    for read in games:
+        with _naming(f"game {len(records) + 1}" * bool(records)):
+            records.append(read())
+    return records
+
+
+def parse_collection(
+    data: str | bytes, size: int | None = None, game: str | None = None
+) -> Iterator[Record | InputError]:
+    """Each game in `data`, or what is wrong with it. `size` and `game` are for a move list."""
+    return map(_outcome, _unread(_pieces(data), size, game))
+
+
 def parse_records(
     data: str | bytes, size: int | None = None, game: str | None = None
 ) -> list[Record]:
-    """Every game in `data`, in any notation. `size` and `game` are for a move list."""
-    games = _unread(data, size, game)
-    records: list[Record] = []
-    while True:
-        with _naming(f"game {len(records) + 1}" * bool(records)):
-            if not (read := next(games, None)):
-                return records
-            records.append(read())
+    """Every game in `data`. A broken one is an error."""
+    return _every(_unread(_pieces(data), size, game))
 
 
 def parse_record(data: str | bytes, size: int | None = None, game: str | None = None) -> Record:
     """The first game in `data`."""
-    return next(_unread(data, size, game))()
+    return next(_unread(_pieces(data), size, game))()
 
 
 def _is_a_game_itself(source: str) -> bool:
@@ -97,22 +109,37 @@ def _is_a_game_itself(source: str) -> bool:
         return False
     if links.LINK.search(source) or re.match(r"\s*https?:/", source, re.IGNORECASE):
         return True
-    return not re.search(r"\.[A-Za-z]{3,}$|^[\w.]*/", source) and bool(_games(source, None, None))
+    is_a_name = re.search(r"\.[A-Za-z]{3,}$|^[\w.]*/", source)
+    return not is_a_name and bool(_games(Reader([source]), None, None))
 
 
-def _load(source: str | Path) -> tuple[str, str | bytes]:
-    """A name for messages, and the content."""
+@contextmanager
+def _opened(
+    source: str | Path, size: int | None, game: str | None
+) -> Iterator[tuple[str, Iterator[Unread]]]:
+    """A name for messages, and the games. An error is given that name."""
     if source == "-":
         if sys.stdin is None:
             raise InputError("standard input is closed")
-        return "standard input", getattr(sys.stdin, "buffer", sys.stdin).read(MAX_BYTES + 1)
-    if isinstance(source, str) and _is_a_game_itself(source):
-        return "", source
-    try:
-        with Path(source).open("rb") as file:
-            return str(source), file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {source!s:.300}: {error.strerror}") from None
+        binary = getattr(sys.stdin, "buffer", None)
+        with _naming(name := "standard input"):
+            yield name, _unread(decoded(binary) if binary else sys.stdin, size, game)
+    elif isinstance(source, str) and _is_a_game_itself(source):
+        yield "the text", _unread([source], size, game)
+    else:
+        try:
+            with Path(source).open("rb") as file, _naming(str(source)):
+                yield str(source), _unread(decoded(file), size, game)
+        except OSError as error:
+            raise InputError(f"cannot read {source!s:.300}: {error.strerror}") from None
+
+
+def read_collection(
+    path: str | Path, size: int | None = None, game: str | None = None
+) -> Iterator[Record | InputError]:
+    """Each game of `read_records`, or what is wrong with it. The file is read as they are taken."""
+    with _opened(path, size, game) as (_, games):
+        yield from map(_outcome, games)
 
 
 def read_records(
@@ -120,37 +147,37 @@ def read_records(
 ) -> list[Record]:
     """Every game of a file, of standard input (`-`), or of a string that is itself a record.
 
-    `size` and `game` are for a move list, which names neither.
+    A broken game is an error. `size` and `game` are for a move list, which names neither.
     """
-    name, data = _load(path)
-    with _naming(name):
-        return parse_records(data, size, game)
+    with _opened(path, size, game) as (_, games):
+        return _every(games)
 
 
 def read_record(
     path: str | Path, size: int | None = None, game: str | None = None, pick: int | None = None
 ) -> Record:
-    """One game of `read_records`: number `pick`, from 1, or else the first with a warning."""
-    name, data = _load(path)
-    with _naming(name):
-        games: list[_Unread] = []
-        broken = None
-        try:
-            games.extend(_unread(data, size, game))
-        except InputError as error:
-            if not games:
-                raise
-            broken = f"game {len(games) + 1}: {error}"
-        count = len(games) + bool(broken)
-        if pick is not None and not 1 <= pick <= len(games):
-            raise InputError(broken or f"there is no game {pick}: it holds {count}")
-        if pick is None and count > 1:
+    """One game of `read_records`: number `pick`, from 1, or else the first that is not broken."""
+    with _opened(path, size, game) as (name, games):
+        count, chosen, record, broken = 0, 0, None, None
+        for count, read in enumerate(games, 1):
+            if count == pick:
+                with _naming(f"game {pick}"):
+                    return read()
+            if pick is None and record is None:
+                if isinstance(outcome := _outcome(read), Record):
+                    chosen, record = count, outcome
+                else:
+                    broken = broken or outcome
+        if pick is not None:
+            raise InputError(f"there is no game {pick}: it holds {count}")
+        if record is None:
+            raise InputError(f"all {count} games are broken. Game 1: " * (count > 1) + str(broken))
+        if count > 1:
+            which = f"game {chosen} (game 1: {broken})" if broken else "the first"
             log.warning(
-                "%s holds %d games, and this is the first: choose another with --pick",
-                *(name or "the text", count),
+                "%s holds %d games, and this is %s: choose another with --pick", name, count, which
             )
-        with _naming(f"game {pick or 1}" * (count > 1)):
-            return games[(pick or 1) - 1]()
+        return record
 
 
 def read_game(
@@ -164,17 +191,16 @@ def record_suffix(record: Record) -> str:
     return f".{traits(record.start).notation}"
 
 
-def format_record(
-    record: Record, details: bool = False, notes: Mapping[int, Note] | None = None
-) -> str:
-    """`notes` are by the count of moves played."""
-    if record_suffix(record) == ".sgf":
-        return sgf.format_sgf(record, notes)
-    return htttx.format_htttx(record, details, notes)
+def format_record(record: Record, details: bool = True) -> str:
+    """Without `details`, the main line alone: for HeXO, in the bare form that its site imports."""
+    if record_suffix(record) != ".sgf":
+        return format_htttx(record) if details else format_for_site(record)
+    if not details:
+        tree = GameTree(record)
+        record = tree.line(tree.end)
+    return format_sgf(record)
 
 
-def write_record(
-    record: Record, path: str | Path, details: bool = False, notes: Mapping[int, Note] | None = None
-) -> None:
-    """`details` adds names to HTTTX, which the HeXO site's importer then refuses."""
-    write_atomically(Path(path), format_record(record, details, notes).encode(errors="replace"))
+def write_record(record: Record, path: str | Path, details: bool = True) -> None:
+    """With the record's side lines, comments and properties, unless `details` is False."""
+    write_atomically(Path(path), format_record(record, details).encode(errors="replace"))

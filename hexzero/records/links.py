@@ -1,12 +1,14 @@
 """HexWorld and trmph links. The moves are in the link itself, so nothing is fetched."""
 
 import re
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from hexzero.errors import InputError
 from hexzero.games import describe, new_game
 from hexzero.records.move_lists import play_words
 from hexzero.records.record import Record
+from hexzero.records.text import Reader, Unread
 
 LINK = re.compile(
     r"(?:hexworld\.org/board|trmph\.com/hex/)[^\s#]{0,200}+#([\w,:%]*+)", re.IGNORECASE | re.ASCII
@@ -16,9 +18,9 @@ _TOKEN = re.compile(r"[a-z]++[0-9]++|:[sp]|:[rf][bw]$", re.IGNORECASE)
 _WORDS = {":s": "swap", ":S": "swap-sides", ":p": "pass", ":P": "pass"}
 
 
-def parse_link(fragment: str) -> Record:
-    """From what follows the `#`: the size and display options, the moves, and those ahead."""
-    head, *parts = unquote(fragment).split(",")
+def _parse(link: str, line: int) -> Record:
+    """After the `#` come the size and display options, the moves, and those ahead."""
+    head, *parts = unquote(link.partition("#")[2]).split(",")
     if not (size := _SIZE.fullmatch(head)):
         raise InputError(f"the link names no board size: {head[:20]!r} follows its #")
     if size[2] and int(size[1]) != int(size[2]):
@@ -36,6 +38,11 @@ def parse_link(fragment: str) -> Record:
     if ending:
         record.end("bw".index(ending[2]), "resign" if ending[1] == "r" else "forfeit")
     return record
+
+
+def games(reader: Reader) -> Iterator[Unread]:
+    while reader.seek(LINK) and (link := LINK.match(reader.text, reader.offset)):
+        yield reader.take(link.end(), _parse)
 
 
 def hexworld_link(record: Record) -> str:

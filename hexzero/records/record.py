@@ -2,22 +2,22 @@
 
 import bisect
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move, coordinates, move_text, parse_move, traits
+from hexzero.records.tree import Ending, Tree
 
-# Far above any real file. They keep a hostile one from costing more than a moment.
+# For one game, and far above any real one. They keep a hostile file from costing much.
 MAX_BYTES = 4 << 20
+MAX_NODES = 250_000
 MAX_NESTING = 10_000
 MAX_STEPS = 4000
 
-
-# How a game ended away from the board. "unknown" is a winner with no reason given.
-Ending = Literal["resign", "time", "forfeit", "unknown", "draw"]
+Frame = Literal["engine", "htttx"]
 
 
 def other_frame(cell: Move) -> tuple[int, int]:
@@ -26,17 +26,10 @@ def other_frame(cell: Move) -> tuple[int, int]:
     return q + r, -r
 
 
-@dataclass(frozen=True)
-class Note:
-    """What an annotated record says after a move."""
-
-    comment: str
-    value: float  # for player 0
-    instead: Sequence[Move] = ()  # a line that could have been played in the move's place
-
-
 @dataclass
 class Record:
+    """A main line. `GameTree` shows and changes what else it carries."""
+
     start: State
     moves: list[Move] = field(default_factory=list)
     # Positions that were set up rather than played to, by the index of the move that follows.
@@ -44,10 +37,12 @@ class Record:
     names: tuple[str, str] = ("", "")  # by the colour that each played to the end
     resigned: int | None = None  # who lost away from the board, in the way that `ending` says
     ending: Ending = "resign"
-    # The frame that its file wrote cells in. `moves` are always in the engine's.
-    frame: Literal["engine", "htttx"] = "engine"
+    # The frame in which its players named cells. `moves` are always in the engine's.
+    frame: Frame = "engine"
     # Passes and swaps of sides, by the index of the move that follows. Its file numbers them.
     skips: list[int] = field(default_factory=list)
+    # Variations, comments and properties, as read. Moves made or undone since are not in it yet.
+    tree: Tree | None = field(default=None, repr=False, compare=False)
 
     @property
     def stopped(self) -> bool:

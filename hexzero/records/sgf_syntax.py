@@ -1,57 +1,57 @@
-"""SGF's syntax: from text to the nodes of the main line."""
+"""SGF's syntax: where a tree ends, and its nodes' properties as they are written."""
 
 import re
-from dataclasses import dataclass, field
 
 from hexzero.errors import InputError
-from hexzero.records.record import MAX_NESTING, MAX_STEPS
+from hexzero.records.record import MAX_NESTING, MAX_NODES, MAX_STEPS
+from hexzero.records.text import line_at
+from hexzero.records.tree import ROOT, Node, Tree
 
 START = re.compile(r"\(\s*+;")
+# Only a root has these properties, so this finds the game after one that is cut short.
+GAME_START = re.compile(
+    r"\(\s*+;(?:\s*+[A-Z]{1,9}+\s*+\[[^\]]{0,200}+\]){0,20}?\s*+(?:FF|GM|SZ)\s*+\[[0-9: ]++\]",
+    re.IGNORECASE,
+)
+_TO_BRACKET = re.compile(
+    rf"(?:[^()\[]++|\[(?:[^\\\](]++|\\.|(?!{GAME_START.pattern})\()*+\])*+([()])",
+    re.IGNORECASE | re.DOTALL,
+)
+# Files that were merged have roots among their variations. They close within this many characters.
+_MERGED_WITHIN = 1 << 17
 _TOKEN = re.compile(r"\s*+(?:([();])|([A-Za-z]++)|\[((?:[^\\\]]++|\\.)*+)\])", re.DOTALL)
-_MAX_VALUES = 100_000
-_CHARSET = re.compile(rb"(?<![A-Z])CA\s*+\[\s*+([\w-]{1,40})\s*+\]", re.IGNORECASE)
-_NEXT_TREE = re.compile(rb"(?<=\))(?=\s*+\(\s*+;[^;()]{0,500}?CA\s*+\[)", re.IGNORECASE)
+_MAX_VALUES = 4 * MAX_NODES
 
 
-@dataclass
-class Node:
-    offset: int
-    properties: dict[str, list[str]] = field(default_factory=dict)
-
-    def text(self, name: str) -> str:
-        return self.properties.get(name, [""])[0].strip()
-
-
-def line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1
-
-
-def by_charset(data: bytes) -> list[tuple[str, bytes]]:
-    """Cuts a file ahead of each tree that has a CA property, and gives what each part's CA says."""
-    parts = _NEXT_TREE.split(data)
-    return [(found[1].decode() if (found := _CHARSET.search(p)) else "", p) for p in parts]
+def tree_end(text: str, offset: int) -> int | None:
+    """Just past the `)` that closes the tree, or None if it is cut short."""
+    depth, limit = 0, len(text)
+    while bracket := _TO_BRACKET.match(text, offset, limit):
+        offset = bracket.end()
+        if depth and bracket[1] == "(" and GAME_START.match(text, offset - 1):
+            limit = min(limit, offset + _MERGED_WITHIN)
+        if (depth := depth + (1 if bracket[1] == "(" else -1)) == 0:
+            return offset
+    return None
 
 
 def _unescape(value: str) -> str:
-    return re.sub(r"\\(?:\n|(.))", lambda found: found[1] or "", value)
+    return re.sub(r"\\(?:\n|(.))", lambda found: found[1] or "", value) if "\\" in value else value
 
 
 def escape(value: str) -> str:
-    return re.sub(r"([\\\]])", r"\\\1", value)
+    return re.sub(r"([\\\[\]])", r"\\\1", value)
 
 
-def main_line(text: str, offset: int) -> list[Node]:
-    return read_tree(text, offset)[0]
-
-
-def read_tree(text: str, offset: int) -> tuple[list[Node], int]:
-    """The tree's main line, which is every node before the first `)`, and where the tree ends."""
-    nodes: list[Node] = []
-    depth, kept, on_main_line, name = 0, 0, True, ""
-    awaiting_value = False
+def read_tree(text: str, line: int) -> tuple[Tree, list[int]]:
+    """The nodes hold only `properties`. Also gives where in the text each one begins."""
+    tree, offsets = Tree(), list[int]()
+    forks: list[int] = []
+    at, offset, values, name = ROOT, 0, 0, ""
+    awaiting_value, on_main_line = False, True
 
     def fault(problem: str) -> InputError:
-        return InputError(f"line {line_at(text, offset)}: {problem}")
+        return InputError(f"line {line_at(text, offset, line)}: {problem}")
 
     while token := _TOKEN.match(text, offset):
         mark, word, value = token.groups()
@@ -60,28 +60,35 @@ def read_tree(text: str, offset: int) -> tuple[list[Node], int]:
             if not name:
                 raise fault(f"the value [{value[:20]}] belongs to no property")
             awaiting_value = False
-            if on_main_line:
-                nodes[-1].properties.setdefault(name, []).append(_unescape(value))
-                if (kept := kept + 1) > _MAX_VALUES:
-                    raise fault(f"the main line has more than {_MAX_VALUES} values")
+            tree.nodes[at].properties.setdefault(name, []).append(_unescape(value))
+            if (values := values + 1) > _MAX_VALUES:
+                raise fault(f"the game has more than {_MAX_VALUES} values")
             continue
         if awaiting_value:
             raise fault(f"the property {name[:20]} has no value")
-        # Old files spell names out, as in SiZe, and only the capitals count.
-        name = re.sub("[a-z]", "", word) or word.upper() if word else ""
-        awaiting_value = bool(word)
-        if mark == "(" and (depth := depth + 1) > MAX_NESTING:
-            raise fault(f"variations are nested more than {MAX_NESTING} deep")
-        if mark == ";" and on_main_line:
-            nodes.append(Node(offset))
-            if len(nodes) > MAX_STEPS:
+        name, awaiting_value = word or "", bool(word)
+        if word and not word.isupper():
+            # Old files spell names out, as in SiZe, and only the capitals count.
+            name = re.sub("[a-z]", "", word) or word.upper()
+        elif mark == ";":
+            at = tree.add(at, Node()) if offsets else ROOT
+            offsets.append(offset)
+            if on_main_line:
+                tree.end = at
+            if tree.end > MAX_STEPS + 1:
                 raise fault(f"the main line has more than {MAX_STEPS} nodes")
-        if mark == ")":
-            on_main_line, depth = False, depth - 1
-            if depth == 0:
-                return nodes, offset
+            if len(offsets) > MAX_NODES:
+                raise fault(f"the game has more than {MAX_NODES} nodes")
+        elif mark == "(":
+            forks.append(at)
+            if len(forks) > MAX_NESTING:
+                raise fault(f"variations are nested more than {MAX_NESTING} deep")
+        elif mark == ")":
+            at, on_main_line = forks.pop(), False
+            if not forks:
+                return tree, offsets
     rest = text[offset:].lstrip()
-    offset = len(text) - len(rest)
+    offset = len(text) - len(rest) if rest else offset
     if not rest or rest.startswith("["):
         raise fault(f"the record is cut short: a {']' if rest else ')'} is missing")
     raise fault(f"unexpected text {rest[:20]!r}")

@@ -88,7 +88,7 @@ def test_a_collection_and_a_result_in_the_header(cli, tmp_path, caplog):
 def test_slips_are_refused_before_the_work(cli, tmp_path):
     (path := tmp_path / "g.sgf").write_text(text := "(;SZ[3];B[a1]C[mine])")
     for arguments, cause in [
-        (("--annotate", path), "is the record itself"),
+        (("--annotate", path), "own input"),
         (("--annotate", tmp_path / "g.txt"), "needs a name in .sgf"),
         (("--annotate", tmp_path / "no" / "g.sgf"), "no folder"),
         (("--size", 5), "the record is of Hex 3x3"),

@@ -118,7 +118,7 @@ def test_games_survive_a_round_trip(key, seed, name):
 
 def test_htttx_is_written_as_the_site_wants_it():
     record = hexzero.Record(hexzero.new_game("hexo"), [(3, -1), (1, 0), (0, 1)], names=("a", "b"))
-    assert format_record(record) == "version[1];\n1. [2,1][1,0];\n2. [1,-1];\n"
+    assert format_record(record, details=False) == "version[1];\n1. [2,1][1,0];\n2. [1,-1];\n"
 
 
 @pytest.mark.parametrize(
