@@ -13,11 +13,12 @@ from hexzero import _core
 from hexzero.config import TrainConfig
 from hexzero.errors import InputError
 from hexzero.nn import fast_paths, gpus
-from hexzero.nn.device import choose_device
+from hexzero.nn.device import Choice, choose_device
 from hexzero.nn.spec import NetworkSpec
 from hexzero.probe.checks import Check, one_line
 from hexzero.probe.running import probe
 from hexzero.training import memory
+from hexzero.training.cards import check_sharing
 from hexzero.training.resources import plan_resources
 
 PACKAGES = ("torch", "triton", "numpy")
@@ -46,20 +47,28 @@ def _versions() -> Check:
     return Check("versions", not unmet, "; ".join([*unmet, ", ".join(found)]))
 
 
-def _memory(config: TrainConfig, device: torch.device) -> Check:
-    resources = plan_resources(config, device)
+def _device(config: TrainConfig, choice: Choice) -> Check:
     try:
-        memory.check_memory(config, resources)
+        check_sharing(config, plan_resources(config, choice.device))
+    except InputError as error:
+        return Check("device", False, str(error))
+    return Check("device", not choice.idle_gpu, str(choice))
+
+
+def _memory(config: TrainConfig, device: torch.device) -> Check:
+    try:
+        totals = memory.check_memory(config, plan_resources(config, device))
     except InputError as error:
         return Check("memory", False, str(error))
-    needs = memory.needs(config, resources)
-    host, gpu = (sum(n.bytes for n in needs if n.on_device == on) / 1e9 for on in (False, True))
-    detail = f"the run needs about {host:.1f} of the host's {memory.host_memory() / 1e9:.1f} GB"
-    if device.type == "cuda":
-        free, total = (count / 1e9 for count in torch.cuda.mem_get_info(device))
-        detail += f", and {gpu:.1f} of the GPU's {total:.1f} GB, of which {free:.1f} are free"
-        return Check("memory", gpu <= free * max(1, len(resources.shared_gpus)), detail)
-    return Check("memory", True, detail)
+    parts, ok = [], True
+    for card, needed in totals.items():
+        if card is None:
+            room, where = memory.host_memory(), "the host's"
+        else:
+            room, where = gpus.free_bytes(card), f"cuda:{card}'s free"
+        parts.append(f"{needed / 1e9:.1f} of {where} {room / 1e9:.1f} GB")
+        ok &= needed <= room
+    return Check("memory", ok, f"the run needs about {', and '.join(parts)}")
 
 
 def _report(device: torch.device | None, checks: list[Check]) -> dict[str, Any]:
@@ -76,7 +85,7 @@ def examine(config: TrainConfig) -> dict[str, Any]:
         choice = choose_device(config.device)
     except InputError as error:
         return _report(None, [_versions(), Check("device", False, str(error))])
-    checks = [_versions(), Check("device", not choice.idle_gpu, str(choice))]
+    checks = [_versions(), _device(config, choice)]
     spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
     paths = probe(spec, choice.device, {*config.without, *fast_paths.switched_off()})
     try:

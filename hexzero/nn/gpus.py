@@ -44,8 +44,9 @@ def is_exclusive(index: int) -> bool:
     return _field(index, "compute_mode") == "Exclusive_Process" and not os.access(service, os.F_OK)
 
 
-def free_bytes(index: int) -> int | None:
-    return int(free) << 20 if (free := _field(index, "memory.free")).isdecimal() else None
+def free_bytes(index: int) -> int:
+    free = _field(index, "memory.free")
+    return int(free) << 20 if free.isdecimal() else torch.cuda.mem_get_info(index)[0]
 
 
 def busy_percent(index: int) -> int | None:

@@ -21,6 +21,7 @@ from hexzero.selfplay.games import game_count
 from hexzero.selfplay.worker import Harvest, games_in_flight
 from hexzero.training.budget import Budget
 from hexzero.training.callbacks import Callback, build_callbacks
+from hexzero.training.cards import check_sharing
 from hexzero.training.divergence import DivergenceGuard
 from hexzero.training.evaluating import Evaluator
 from hexzero.training.health import Health
@@ -67,6 +68,7 @@ class Trainer:
         self._callbacks = [*build_callbacks(config.callbacks), *callbacks]
         spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
         self._resources = resources = plan_resources(config)
+        check_sharing(config, resources)
         check_memory(config, resources)
         cleanup.callback(torch.set_num_threads, torch.get_num_threads())
         use_threads(resources.learner_threads)
