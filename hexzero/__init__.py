@@ -18,6 +18,8 @@ from typing import TYPE_CHECKING, Any
 from hexzero.drawing import to_svg
 from hexzero.errors import Fault, InputError
 from hexzero.evaluation.arena import MatchResult, play_match
+from hexzero.evaluation.matches import evaluate, evaluate_sizes
+from hexzero.evaluation.positions import evaluate_positions
 from hexzero.games import Move, new_game, reduce_state, state_repr
 from hexzero.graphs import to_graph
 from hexzero.limits import Limits
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from hexzero.training.callbacks import Callback
     from hexzero.training.comparison import compare
     from hexzero.training.dataset import ReplayDataset
+    from hexzero.training.standings import rate
 
 # Names whose modules are slow to import, or need an extra.
 _LAZY = {
@@ -50,6 +53,7 @@ _LAZY = {
     "env": "environment",
     "compare": "training.comparison",
     "load_checkpoint": "nn.checkpoint",
+    "rate": "training.standings",
     "train": "cli.train",
 }
 
@@ -91,10 +95,14 @@ __all__ = [
     "State",
     "compare",
     "env",
+    "evaluate",
+    "evaluate_positions",
+    "evaluate_sizes",
     "load_checkpoint",
     "load_player",
     "new_game",
     "play_match",
+    "rate",
     "read_collection",
     "read_game",
     "read_record",

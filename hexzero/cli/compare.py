@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from hexzero.cli import options
-from hexzero.cli.evaluate import progress_bar
+from hexzero.cli.evaluate import watching
+from hexzero.storage import check_output
 
 
 def add_commands(commands: options.Commands) -> None:
@@ -30,51 +31,29 @@ def add_commands(commands: options.Commands) -> None:
         metavar="N",
         help="between every two runs (default: enough for each run to play about 400)",
     )
-    parser.add_argument(
-        "--simulations",
-        type=options.bounded(int, 0, 1_000_000),
-        default=32,
-        metavar="N",
-        help="of the search that all runs play with; 0 is the raw policy (default: %(default)s)",
-    )
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="write a .png, .svg or .pdf")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument(
-        "--threads",
-        type=options.bounded(int, 1, 1024),
-        default=1,
-        metavar="N",
-        help="for the search and the network (default: %(default)s)",
-    )
-    parser.add_argument("--device", default="auto", help="auto, cpu or cuda")
-    parser.add_argument(
-        "--seed", type=int, default=0, metavar="N", help="of the openings and the searches"
-    )
+    options.add_plot_option(parser, "the scores")
+    options.add_scoring_options(parser)
+    options.add_network_options(parser.add_argument_group("players"), simulations=32)
     options.add_game_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> None:
-    from hexzero.nn.device import use_threads
     from hexzero.plots import check_picture_path, save_figure
     from hexzero.training.comparison import compare
 
     if args.plot:
         check_picture_path(args.plot)
-    use_threads(args.threads)
-    chosen = {key: getattr(args, key) for key in options.GAME_OPTIONS}
-    with progress_bar() as bar:
-        task = bar.add_task("playing")
+        check_output(args.plot, args.force)
+    with watching(args.threads) as progress:
         comparison = compare(
             *args.sweeps,
             games=args.games,
-            simulations=args.simulations,
             seed=args.seed,
-            options={key: value for key, value in chosen.items() if value is not None},
             game=args.game,
-            device=args.device,
-            threads=args.threads,
-            progress=lambda played, total: bar.update(task, completed=played, total=total),
+            options=options.game_options(args),
+            progress=progress,
+            **options.scoring_options(args),
         )
     if args.json:
         options.print_json(comparison.summary())

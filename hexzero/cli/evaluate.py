@@ -3,36 +3,47 @@
 import argparse
 import itertools
 import sys
-from contextlib import ExitStack
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import Progress
 
 from hexzero.cli import options
 from hexzero.errors import Fault, InputError
-from hexzero.evaluation.arena import Game, MatchResult, play_match
+from hexzero.evaluation import matches
+from hexzero.evaluation.arena import Game, MatchResult
+from hexzero.evaluation.positions import evaluate_positions
+from hexzero.evaluation.scoring import Scoring
 from hexzero.evaluation.statistics import Sprt
 from hexzero.games import GAMES, describe
 from hexzero.players.loading import PLAYER_HELP
 from hexzero.records.files import record_suffix, write_record
 
+_OF_A_MATCH = (
+    *("against", "against_simulations", "against_seconds", "against_search"),
+    *("games", "opening_moves", "openings", "save", "sprt"),
+)
+
 
 def add_commands(commands: options.Commands) -> None:
     about = options.help_text(
         "Plays a match in pairs of games, one from each side of an opening, and gives the first "
-        "player's score with a 95% interval.",
+        "player's score with a 95% interval. Or scores a player on labelled positions.",
         [
             "hexzero eval pretrained --against uct:1000 --size 7 --games 20",
             "hexzero eval runs/new --against runs/old --games 2000 --sprt 0 30",
+            "hexzero eval runs/mine --size 5,7,9 --solver --search c_scale=1",
+            "hexzero eval runs/mine --positions labelled.jsonl --simulations 0",
         ],
         f"A PLAYER is {PLAYER_HELP}.",
     )
     parser = commands.add_parser("eval", help="play a match", **about)
     parser.add_argument("player", metavar="PLAYER", help="whose score is given")
-    parser.add_argument(
-        "--against", default="heuristic", metavar="PLAYER", help="the opponent (default: heuristic)"
-    )
+    parser.add_argument("--against", metavar="PLAYER", help="the opponent (default: heuristic)")
     own_limit = parser.add_mutually_exclusive_group()
     own_limit.add_argument(
         "--against-simulations",
@@ -54,7 +65,16 @@ def add_commands(commands: options.Commands) -> None:
         metavar=("ELO0", "ELO1"),
         help="stop as soon as one of these two Elo leads is accepted over the other",
     )
-    options.add_match_options(parser, games=200)
+    parser.add_argument(
+        "--positions",
+        type=Path,
+        metavar="FILE",
+        help="in place of a match, positions with best moves or values: a JSON object to a line",
+    )
+    options.add_scoring_options(parser, "the first player")
+    options.add_search_option(parser, "--against-search", "the opponent")
+    options.add_match_options(parser, matches.GAMES)
+    options.add_game_options(parser, several_sizes=True)
     parser.set_defaults(run=run)
 
 
@@ -72,9 +92,29 @@ def progress_bar() -> Progress:
     return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
-def _print_match(match: MatchResult) -> None:
+@contextmanager
+def watching(threads: int, folder: Path | None = None) -> Iterator[Callable[[int, int], None]]:
+    """A `progress` for scoring players. Its first call comes once the input has been checked."""
+    with progress_bar() as bar:
+        task = bar.add_task("playing", total=None)
+
+        def show(done: int, total: int) -> None:
+            if not done:
+                options.set_up_networks(threads)
+                if folder:
+                    folder.mkdir(parents=True, exist_ok=True)
+            bar.update(task, completed=done, total=total)
+
+        yield show
+
+
+def _print_match(match: MatchResult, scorings: tuple[Scoring, Scoring]) -> None:
     summary, start = match.summary(), match.played[0].record.start
-    print(f"{match.names[0]} against {match.names[1]}, {describe(start)}")
+    first, second = (
+        f"{name} ({scoring})" if search else name
+        for name, search, scoring in zip(match.names, match.search, scorings, strict=True)
+    )
+    print(f"{first} against {second}, {describe(start)}")
     print(f"score {score_line(match)}")
     for side, tally in zip(GAMES[start.game].sides, summary["by_side"], strict=True):
         print(
@@ -90,42 +130,90 @@ def _print_match(match: MatchResult) -> None:
         print("fault in game {game} by {player}: {reason}".format(**fault))
 
 
-def run(args: argparse.Namespace) -> None:
-    sprt = Sprt(*args.sprt) if args.sprt else None
-    if args.save and args.save.exists() and (args.save.is_file() or any(args.save.iterdir())):
-        raise InputError(f"--save {args.save} already exists and is never overwritten")
-    limits = [(args.simulations, args.seconds)] * 2
-    if args.against_simulations is not None or args.against_seconds:
-        limits[1] = args.against_simulations or 0, args.against_seconds or 0
-    with ExitStack() as stack:
-        first, second = options.open_players(
-            [args.player, args.against], args, stack, limits=limits
+def _summary(match: MatchResult) -> dict[str, Any]:
+    start = match.played[0].record.start
+    return {"game": start.game, "options": start.options, **match.summary()}
+
+
+def _saver(folder: Path, by_size: bool) -> Callable[[Game], None]:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"--save {folder} already exists and is never overwritten")
+    numbers: dict[Path, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+
+    def save(game: Game) -> None:
+        place = folder / f"size-{game.state.options['size']}" if by_size else folder
+        place.mkdir(exist_ok=True)
+        name = f"game-{next(numbers[place]):04}{'-fault' * bool(game.fault)}"
+        write_record(game.record, place / f"{name}{record_suffix(game.record)}")
+
+    return save
+
+
+def _against_search(args: argparse.Namespace) -> dict[str, Any]:
+    limits = {"simulations": args.against_simulations, "seconds": args.against_seconds}
+    return {key: limit for key, limit in limits.items() if limit is not None} | dict(
+        args.against_search
+    )
+
+
+def _play(args: argparse.Namespace, sizes: list[int], settings: dict[str, Any]) -> None:
+    against = _against_search(args)
+    scorings = matches.sides(against, **options.scoring_options(args))
+    settings |= {"games": args.games, "opening_moves": args.opening_moves}
+    settings |= {"against": "heuristic" if args.against is None else args.against}
+    settings |= {"against_search": against, "openings": args.openings}
+    settings |= {"sprt": Sprt(*args.sprt) if args.sprt else None}
+    if args.save:
+        settings["on_game"] = _saver(args.save, by_size=len(sizes) > 1)
+    with watching(args.threads, args.save) as settings["progress"]:
+        if sizes:
+            played = list(matches.evaluate_sizes(args.player, sizes, **settings).values())
+        else:
+            played = [matches.evaluate(args.player, **settings)]
+    summaries = [_summary(match) for match in played]
+    if args.json and len(sizes) > 1:
+        shared = {key: summaries[0][key] for key in ("game", "players", "search")}
+        options.print_json(shared | {"sizes": dict(zip(map(str, sizes), summaries, strict=True))})
+    elif args.json:
+        options.print_json(summaries[0])
+    else:
+        for index, match in enumerate(played):
+            print(end="\n" * bool(index))
+            _print_match(match, scorings)
+    for summary in summaries:
+        if summary["score"] is None:
+            raise Fault(f"every game ended in a fault: {summary['fault_details'][0]['reason']}")
+
+
+def _score_positions(args: argparse.Namespace, sizes: list[int], settings: dict[str, Any]) -> None:
+    if given := [name for name in _OF_A_MATCH if getattr(args, name) not in (None, [])]:
+        raise InputError(
+            f"--positions plays no match, so it takes no --{given[0].replace('_', '-')}"
         )
-        start = options.chosen_game(args, [first, second])
-        if args.save:
-            args.save.mkdir(parents=True, exist_ok=True)
-        progress = stack.enter_context(progress_bar())
-        task, numbers = progress.add_task("playing", total=args.games), itertools.count(1)
-
-        def on_game(game: Game) -> None:
-            progress.advance(task)
-            if args.save:
-                name = f"game-{next(numbers):04}{'-fault' * bool(game.fault)}"
-                write_record(game.record, args.save / f"{name}{record_suffix(game.record)}")
-
-        match = play_match(
-            first,
-            second,
-            start,
-            args.games,
-            args.seed,
-            opening_moves=args.opening_moves,
-            sprt=sprt,
-            on_game=on_game,
+    with watching(args.threads) as progress:
+        result = evaluate_positions(
+            args.player, args.positions, sizes, progress=progress, **settings
         )
     if args.json:
-        options.print_json({"game": start.game, "options": start.options, **match.summary()})
-    else:
-        _print_match(match)
-    if match.score is None:
-        raise Fault(f"every game ended in a fault: {match.summary()['fault_details'][0]['reason']}")
+        options.print_json(result.summary())
+        return
+    how = f" ({Scoring(**options.scoring_options(args))})" * bool(result.search)
+    print(f"{result.player}{how} on {args.positions}")
+    print("size  positions  best moves  value correlation  value error")
+    for size, score in result.sizes.items():
+        share, correlation, error = (
+            "-" if figure is None else f"{figure:.3f}"
+            for figure in (score.best_move_share, score.value_correlation, score.value_error)
+        )
+        print(f"{size:>4}  {score.positions:9}  {share:>10}  {correlation:>17}  {error:>11}")
+
+
+def run(args: argparse.Namespace) -> None:
+    rules = options.game_options(args)
+    sizes = rules.pop("size", [])
+    settings = options.scoring_options(args) | {
+        "seed": args.seed,
+        "game": args.game,
+        "options": rules,
+    }
+    (_score_positions if args.positions else _play)(args, sizes, settings)

@@ -8,16 +8,18 @@ import signal
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 from hexzero._core import State
 from hexzero.errors import Fault, InputError, RunError
-from hexzero.games import GAMES, new_game
+from hexzero.evaluation import scoring
+from hexzero.evaluation.scoring import Scoring
+from hexzero.games import GAMES
 from hexzero.players.base import BuiltInPlayer
-from hexzero.players.loading import DEFAULT_TIMEOUT, load_player
-from hexzero.seeds import derive_seed
+from hexzero.players.loading import DEFAULT_TIMEOUT
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -78,10 +80,22 @@ def add_overrides(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config-dir", metavar="DIR", help="a folder of your own configs")
 
 
-def add_game_options(parser: argparse.ArgumentParser) -> None:
+def _sizes(text: str) -> list[int]:
+    try:
+        return list(dict.fromkeys(map(int, text.split(","))))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write 7, or several as 5,7,9, not {text!r}") from None
+
+
+def add_game_options(parser: argparse.ArgumentParser, several_sizes: bool = False) -> None:
     group = parser.add_argument_group("game (by default, the first checkpoint's)")
     group.add_argument("--game", choices=list(GAMES), help="hex, if no checkpoint says")
-    group.add_argument("--size", type=int, metavar="N", help="cells along a side of the board")
+    group.add_argument(
+        "--size",
+        type=_sizes if several_sizes else int,
+        metavar="N",
+        help="cells along a side of the board" + ", or several, as 5,7,9" * several_sizes,
+    )
     group.add_argument(
         "--swap",
         action=argparse.BooleanOptionalAction,
@@ -95,21 +109,34 @@ def add_game_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(name, type=int, metavar="N", help=f"HeXO: {meaning}")
 
 
-def add_player_options(parser: argparse.ArgumentParser, simulations: int) -> None:
-    group = parser.add_argument_group("players")
+def _fast_paths(text: str) -> list[str]:
+    from hexzero.config.device import FastPath
+
+    if unknown := [name for name in text.split(",") if name not in get_args(FastPath)]:
+        raise argparse.ArgumentTypeError(
+            f"no such fast path: {unknown[0]!r}. Choose from {', '.join(get_args(FastPath))}"
+        )
+    return text.split(",")
+
+
+def add_without(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--without",
+        type=_fast_paths,
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="a fast path that networks must not take, such as int8 or triton; may be repeated",
+    )
+
+
+def add_network_options(group: argparse._ActionsContainer, simulations: int) -> None:
     group.add_argument(
         "--simulations",
         type=bounded(int, 0, 1_000_000),
         default=simulations,
         metavar="N",
         help="of a network's search; 0 is the raw policy (default: %(default)s)",
-    )
-    group.add_argument(
-        "--seconds",
-        type=bounded(float, 0, 86400),
-        default=0.0,
-        metavar="S",
-        help="time a move (a turn in HeXO) for networks and HTTP bots, in place of --simulations",
     )
     group.add_argument(
         "--threads",
@@ -121,6 +148,22 @@ def add_player_options(parser: argparse.ArgumentParser, simulations: int) -> Non
     group.add_argument(
         "--device", default="auto", help="where networks run: auto (the default), cpu or cuda"
     )
+    add_without(group)
+    group.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="for every random choice (default: 0)"
+    )
+
+
+def add_player_options(parser: argparse.ArgumentParser, simulations: int) -> None:
+    group = parser.add_argument_group("players")
+    add_network_options(group, simulations)
+    group.add_argument(
+        "--seconds",
+        type=bounded(float, 0, 86400),
+        default=0.0,
+        metavar="S",
+        help="time a move (a turn in HeXO) for networks and HTTP bots, in place of --simulations",
+    )
     group.add_argument(
         "--timeout",
         type=bounded(float, 0.001, 86400),
@@ -128,72 +171,98 @@ def add_player_options(parser: argparse.ArgumentParser, simulations: int) -> Non
         metavar="S",
         help="an outside engine that is silent this long has a fault (default: %(default)g)",
     )
-    group.add_argument(
-        "--seed", type=int, default=0, metavar="N", help="for every random choice (default: 0)"
+
+
+def _search_option(text: str) -> tuple[str, Any]:
+    key, _, value = text.partition("=")
+    if not key or not value:
+        raise argparse.ArgumentTypeError(f"write KEY=VALUE, such as c_scale=1, not {text!r}")
+    for kind in (int, float):
+        with suppress(ValueError):
+            return key, kind(value)
+    return key, {"true": True, "false": False}.get(value.lower(), value)
+
+
+def add_search_option(parser: argparse._ActionsContainer, flag: str, whose: str) -> None:
+    parser.add_argument(
+        flag,
+        type=_search_option,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help=f"a search option for {whose}, as in docs/search.md; may be repeated",
     )
+
+
+def add_scoring_options(parser: argparse.ArgumentParser, whose: str = "every network") -> None:
+    parser.add_argument(
+        "--solver",
+        action="store_true",
+        help="networks use the game's solver, as in play; by default a score is the network's own",
+    )
+    add_search_option(parser, "--search", whose)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def add_match_options(parser: argparse.ArgumentParser, games: int) -> None:
     parser.add_argument(
         "--games",
         type=bounded(int, 1, 1_000_000),
-        default=games,
         metavar="N",
-        help="in a match, two to an opening (default: %(default)s)",
+        help=f"in a match, two to an opening (default: {games}, or two for each of --openings)",
     )
-    parser.add_argument(
+    openings = parser.add_mutually_exclusive_group()
+    openings.add_argument(
         "--opening-moves",
         type=bounded(int, 0, 100),
         metavar="N",
         help="random moves that start each pair (default: as few as keep them distinct)",
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    add_game_options(parser)
+    openings.add_argument(
+        "--openings",
+        metavar="FILE",
+        help="start the pairs from the games of this record, such as a list with one to a line",
+    )
     add_player_options(parser, simulations=32)
 
 
-def open_players(
-    specs: Sequence[str],
-    args: argparse.Namespace,
-    stack: ExitStack,
-    game: str | None = None,
-    limits: Sequence[tuple[int, float]] = (),
-) -> list[BuiltInPlayer]:
-    """`limits` gives each player its own simulations and seconds.
+def add_plot_option(parser: argparse.ArgumentParser, shows: str) -> None:
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help=f"draw {shows} in a .png, .svg or .pdf"
+    )
+    parser.add_argument("--force", action="store_true", help="replace files that are already there")
 
-    `pretrained` is opened last, as the other players may say which game is meant.
-    """
-    game = game or getattr(args, "game", None)
-    players: dict[int, BuiltInPlayer] = {}
-    for index, spec in sorted(enumerate(specs), key=lambda item: item[1] == "pretrained"):
-        simulations, seconds = limits[index] if limits else (args.simulations, args.seconds)
-        player = load_player(
-            spec,
-            game,
-            simulations,
-            derive_seed(args.seed, index),
-            seconds=seconds,
-            threads=args.threads,
-            device=args.device,
-            timeout=args.timeout,
-        )
-        players[index] = stack.enter_context(player)
-        game = game or (player.start.game if player.start else None)
-    if "torch" in sys.modules:
+
+def scoring_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The fields of a `Scoring` that this command has flags for."""
+    given = {f.name: getattr(args, f.name) for f in fields(Scoring) if f.name in args}
+    return given | {"search": dict(given.get("search", []))}
+
+
+def game_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {key: getattr(args, key) for key in GAME_OPTIONS if getattr(args, key) is not None}
+
+
+def set_up_networks(threads: int) -> None:
+    if "torch" in sys.modules:  # bots do without it
         from hexzero.nn.device import use_threads
 
-        use_threads(args.threads)
-    return [players[index] for index in range(len(specs))]
+        use_threads(threads)
+
+
+def open_players(
+    specs: Sequence[str], args: argparse.Namespace, stack: ExitStack, game: str | None = None
+) -> list[BuiltInPlayer]:
+    """At full strength, to play or analyse with."""
+    engines = [Scoring(**scoring_options(args), solver=True)] * len(specs)
+    game = game or getattr(args, "game", None)
+    players = scoring.open_players(specs, engines, stack, game, args.seed)
+    set_up_networks(args.threads)
+    return players
 
 
 def chosen_game(args: argparse.Namespace, players: Sequence[BuiltInPlayer]) -> State:
-    known = next((player.start for player in players if player.start), None)
-    options: dict[str, Any] = dict(known.options) if known else {}
-    options |= {key: getattr(args, key) for key in GAME_OPTIONS if getattr(args, key) is not None}
-    start = new_game(args.game or (known.game if known else "hex"), **options)
-    for player in players:
-        player.check_game(start)
-    return start
+    return scoring.game_for(players, args.game, game_options(args))
 
 
 def print_json(value: dict[str, Any]) -> None:

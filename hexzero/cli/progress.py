@@ -48,6 +48,8 @@ class _Display:
             if self._label:
                 print(f"Settings: {self._label}")
             print(f"Device: {status.device}")
+            if config.evaluation.share:
+                print(f"Scores along the way: {status.scoring}")
             print(f"Curves: tensorboard --logdir {shlex.quote(str(status.run_dir))}", flush=True)
         elif time.monotonic() - self._shown < (0.5 if terminal else 15) and (
             status.activity == "training" or not terminal
@@ -76,9 +78,10 @@ def _summary(config: TrainConfig, status: Status) -> Iterator[str]:
     if status.signal:
         command = resume_command(status.run_dir, config.user_modules())
         yield f"Stopped. Continue with: {command}"
-    elif match := status.final_match:
-        simulations = config.evaluation.final_simulations
-        yield f"Score against heuristic at {simulations} simulations: {score_line(match)}"
+    elif (match := status.final_match) and (climb := status.final_climb):
+        rung, score = [*climb.scores.items()][-1]
+        yield f"Objective ({climb.search}): {climb.score:.3f}, last {score:.2f} against {rung}"
+        yield f"Score against heuristic ({status.final_scoring}): {score_line(match)}"
 
 
 def _require_learning(config: TrainConfig, status: Status) -> None:

@@ -1,29 +1,29 @@
 """hexzero rate"""
 
 import argparse
-import dataclasses
-from contextlib import ExitStack
+import os
 from pathlib import Path
 
 from hexzero.cli import options
-from hexzero.cli.evaluate import progress_bar
+from hexzero.cli.evaluate import watching
 from hexzero.errors import InputError
-from hexzero.evaluation.ratings import Rating
-from hexzero.evaluation.tournament import expand_runs, plot_ratings, round_robin
-from hexzero.games import describe
 from hexzero.players.loading import PLAYER_HELP
+from hexzero.storage import check_output, write_atomically
+from hexzero.training import standings
 
 
 def add_commands(commands: options.Commands) -> None:
     about = options.help_text(
-        "Plays a match between each two players, and fits Elo ratings with 95% intervals.",
+        "Plays matches among the players, and fits Elo ratings on one scale, with 95% intervals. "
+        "Runs are plotted against compute: a line for each setting, with a band over its seeds.",
         [
             "hexzero rate pretrained uct:1000 random --size 7 --games 20",
-            "hexzero rate runs/mine --checkpoints 4 --plot elo.png",
+            "hexzero rate runs/sweep --checkpoints 4 --csv elo.csv --plot elo.png",
         ],
-        f"A PLAYER is {PLAYER_HELP}. A run directory stands for several of its checkpoints.",
+        f"A PLAYER is {PLAYER_HELP}. A run directory stands for several of its checkpoints, and a "
+        "sweep, or any folder of runs, for each of its runs.",
     )
-    parser = commands.add_parser("rate", help="rate players by a round robin", **about)
+    parser = commands.add_parser("rate", help="rate players, runs or a sweep on one scale", **about)
     parser.add_argument("players", nargs="+", metavar="PLAYER", help="who is rated")
     parser.add_argument(
         "--anchor",
@@ -39,63 +39,65 @@ def add_commands(commands: options.Commands) -> None:
         help="how many to take from each run, evenly spread (default: %(default)s)",
     )
     parser.add_argument(
-        "--plot", type=Path, metavar="FILE", help="draw the ratings in a .png, .svg or .pdf"
+        "--opponents",
+        type=options.bounded(int, 2, 1_000_000),
+        default=standings.OPPONENTS,
+        metavar="N",
+        help="how many others a player meets, on average; all, if there are no more "
+        "(default: %(default)s)",
     )
-    options.add_match_options(parser, games=40)
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="write a row for each player")
+    options.add_plot_option(parser, "the ratings")
+    parser.add_argument(
+        "--compute",
+        choices=list(standings.COMPUTE),
+        help="what the plot has Elo against (default: the first of these that every run recorded)",
+    )
+    options.add_scoring_options(parser)
+    options.add_match_options(parser, standings.GAMES)
+    options.add_game_options(parser)
     parser.set_defaults(run=run)
 
 
-def _print_table(ratings: list[Rating], anchor: str) -> None:
-    width = max(len("player"), *(len(rating.name) for rating in ratings))
-    print(f"{'player':{width}}     Elo    95% interval  games  score")
-    for r in ratings:
-        interval = "anchor" if r.name == anchor else "{:+.0f} to {:+.0f}".format(*r.interval)
-        note = {"at least": "  no upper limit is known", "at most": "  no lower limit is known"}
-        print(
-            f"{r.name:{width}}  {r.elo:+6.0f}  {interval:>14}  {r.games:5}  {r.score:5.3f}"
-            + note.get(r.bound or "", "")
-        )
-
-
-def run(args: argparse.Namespace) -> None:
+def _check_outputs(args: argparse.Namespace) -> None:
     if args.plot:
         from hexzero.plots import check_picture_path
 
         check_picture_path(args.plot)
-    specs = list(dict.fromkeys([*expand_runs(args.players, args.checkpoints), args.anchor]))
-    if len(specs) < 2:
-        raise InputError("a round robin needs a player besides the anchor")
-    with ExitStack() as stack:
-        players = dict(zip(specs, options.open_players(specs, args, stack), strict=True))
-        start = options.chosen_game(args, list(players.values()))
-        progress = stack.enter_context(progress_bar())
-        task = progress.add_task("playing", total=args.games * len(specs) * (len(specs) - 1) // 2)
-        ratings, matches = round_robin(
-            players,
-            args.anchor,
-            start,
-            args.games,
-            args.seed,
+    elif args.compute:
+        raise InputError("--compute chooses the plot's axis, so it needs --plot")
+    outputs = [path for path in (args.csv, args.plot) if path]
+    if len(set(map(os.path.realpath, outputs))) < len(outputs):
+        raise InputError("--csv and --plot name the same file")
+    for path in outputs:
+        check_output(path, args.force, filter(None, [*args.players, args.anchor, args.openings]))
+
+
+def run(args: argparse.Namespace) -> None:
+    _check_outputs(args)
+    with watching(args.threads) as progress:
+        result = standings.rate(
+            *args.players,
+            anchor=args.anchor,
+            checkpoints=args.checkpoints,
+            games=args.games,
+            opponents=args.opponents,
+            compute=args.compute,
+            seed=args.seed,
+            game=args.game,
+            options=options.game_options(args),
             opening_moves=args.opening_moves,
-            on_game=lambda _: progress.advance(task),
+            openings=args.openings,
+            progress=progress,
+            **options.scoring_options(args),
         )
-    summaries = [match.summary() for match in matches]
-    faults = sum(summary["faults"] for summary in summaries)
-    if args.json:
-        options.print_json(
-            {
-                "game": start.game,
-                "options": start.options,
-                "anchor": args.anchor,
-                "ratings": [dataclasses.asdict(rating) for rating in ratings],
-                "faults": faults,
-                "matches": summaries,
-            }
-        )
-    else:
-        print(f"{describe(start)}, {args.games} games a match, {faults} faults")
-        _print_table(ratings, args.anchor)
+    if args.csv:  # before the table, whose reader may have gone
+        write_atomically(args.csv, result.csv().encode(errors="surrogateescape"))
     if args.plot:
         from hexzero.plots import save_figure
 
-        save_figure(plot_ratings(ratings, args.anchor), args.plot)
+        save_figure(result.plot(), args.plot)
+    if args.json:
+        options.print_json(result.summary())
+    else:
+        print(result)

@@ -1,5 +1,7 @@
 """Matches between two players, refereed by the core."""
 
+import copy
+import random
 import threading
 import time
 from collections.abc import Callable
@@ -9,7 +11,8 @@ from typing import Any
 
 from hexzero._core import State
 from hexzero.errors import Fault, InputError
-from hexzero.evaluation.openings import make_openings
+from hexzero.evaluation.openings import Openings, listed_openings, make_openings
+from hexzero.evaluation.scoring import search_of
 from hexzero.evaluation.statistics import Sprt, score_interval
 from hexzero.games import Move, mover
 from hexzero.players.base import RESIGN, BuiltInPlayer, Player
@@ -22,7 +25,7 @@ GAMES_BETWEEN_TESTS = 16
 
 @dataclass
 class Game:
-    pair: int
+    pair: int  # its opening, which more than two games share if a list was too short
     side: int  # the colour of the match's first player
     record: Record
     state: State
@@ -52,6 +55,8 @@ class MatchResult:
     seconds: list[float] = field(default_factory=lambda: [0.0, 0.0])
     turns: list[int] = field(default_factory=lambda: [0, 0])
     sprt: Sprt | None = None
+    # Each network's search settings, and None for any other player.
+    search: list[dict[str, Any] | None] = field(default_factory=lambda: [None, None])
 
     @property
     def pairs(self) -> list[list[float]]:
@@ -78,11 +83,12 @@ class MatchResult:
         ]
         summary: dict[str, Any] = {
             "players": list(self.names),
+            "search": self.search,
             "games": len(self.played),
             **_tally(self.played),
             "score": self.score,
             "interval": list(self.interval),
-            "distinct_games": len({(game.side, *game.record.moves) for game in self.played}),
+            "distinct_games": len({(g.side, g.state.key, *g.record.moves) for g in self.played}),
             "faults": len(faults),
             "fault_details": faults,
             "by_side": [_tally([g for g in self.played if g.side == side]) for side in (0, 1)],
@@ -154,6 +160,7 @@ def play_match(
     seed: int = 0,
     *,
     opening_moves: int | None = None,
+    openings: Openings | None = None,
     sprt: Sprt | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     on_game: Callable[[Game], None] | None = None,
@@ -161,8 +168,9 @@ def play_match(
 ) -> MatchResult:
     """Plays each opening from both sides. A network's evaluations are batched over the games.
 
-    `timeout` limits each move of a player that is not built in. Once `stop()` is true, the games
-    under way are dropped and the result so far is returned.
+    The openings are random, or else from `openings`: a sample if there are too many, and each again
+    if there are too few. `timeout` limits each move of a player that is not built in. Once `stop()`
+    is true, the games under way are dropped and the result so far is returned.
     """
     if games < 1:
         raise InputError(f"a match needs at least 1 game, not {games}")
@@ -173,12 +181,21 @@ def play_match(
     for player in players:
         player.check_game(start)
     result = MatchResult((players[0].name, players[1].name), sprt=sprt)
-    openings = make_openings(start, (games + 1) // 2, seed, opening_moves)
+    result.search = [search_of(player) for player in players]
+    count = (games + 1) // 2
+    if openings is None:
+        lines = [Record(start, line) for line in make_openings(start, count, seed, opening_moves)]
+    elif opening_moves is not None:
+        raise InputError("give openings or opening_moves, not both")
+    else:
+        lines = listed_openings(openings, start)
+        if len(lines) > count or sprt:  # the part that is played should stand for the whole list
+            lines = random.Random(seed).sample(lines, min(count, len(lines)))
 
     def new_game(number: int) -> Game:
-        pair, side = divmod(number, 2)
-        names = result.names[side], result.names[1 - side]
-        record = Record(start.copy(), list(openings[pair]), names=names)
+        pair, side = number // 2 % len(lines), number % 2
+        record = copy.deepcopy(lines[pair])
+        record.names = result.names[side], result.names[1 - side]
         return Game(pair, side, record, record.final())
 
     at_once = GAMES_BETWEEN_TESTS if sprt else GAMES_AT_ONCE

@@ -1,5 +1,6 @@
 """Bradley-Terry ratings on the Elo scale."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -108,6 +109,31 @@ class _Likelihood:
         while more := {int(b) for a, b in links if a in found} - found:
             found |= more
         return found
+
+
+def most_telling(
+    names: Sequence[str], matchups: Sequence[Matchup], count: int
+) -> list[tuple[str, str]]:
+    """Up to `count` pairs that have not met, with no player in two, whose games would say most.
+
+    A game says most where its result is open and the difference of the ratings is least known.
+    """
+    model = _Likelihood(list(names), [matchup for matchup in matchups if any(matchup[2])])
+    # Faults may have left a player tied to nobody, and it is then the least known of all.
+    tied = sorted(model.reachable(0))
+    best = model.maximise(np.zeros(len(names)), tied[1:])
+    covariance = np.linalg.inv(model.information(best) + 1e-3 * np.eye(len(names)))
+    variance = np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
+    gain = variance * (1 - np.tanh((best[:, None] - best) / 2) ** 2)
+    met = {frozenset(matchup[:2]) for matchup in matchups}
+    chosen: list[tuple[str, str]] = []
+    busy: set[str] = set()
+    for i, j in sorted(itertools.combinations(range(len(names)), 2), key=lambda ij: -gain[ij]):
+        pair = names[i], names[j]
+        if len(chosen) < count and busy.isdisjoint(pair) and frozenset(pair) not in met:
+            chosen.append(pair)
+            busy.update(pair)
+    return chosen
 
 
 def fit_ratings(

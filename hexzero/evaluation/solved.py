@@ -1,27 +1,45 @@
-"""Hex positions whose winning moves are known. data/README.md says where they come from."""
+"""Hex positions whose results are known. data/README.md says where they come from."""
 
 import json
 from functools import cache
-from importlib.resources import files
+from importlib.resources import as_file, files
 
 from hexzero._core import State
-from hexzero.games import new_game
+from hexzero.evaluation.positions import Labelled, read_positions, score_positions
+from hexzero.games import Move, new_game
 from hexzero.players.base import BuiltInPlayer
 
-SOLVED_SIZES = (7, 9)
+SOLVED_SIZES = (7, 9)  # with positions from the middle of games
+VALUED_SIZES = range(3, 10)  # the others have only their openings solved
+
+_DATA = files(__package__) / "data"
 
 
 @cache
-def solved_positions(size: int) -> list[tuple[State, frozenset[str]]]:
+def solved_positions(size: int) -> list[tuple[State, frozenset[Move]]]:
     """Positions that the mover wins, each with every winning move."""
-    text = files(__package__).joinpath("data", f"hex_solved_{size}.jsonl").read_text()
-    positions = []
-    for case in map(json.loads, text.splitlines()):
-        state = new_game("hex", size=size)
-        for move in case["moves"]:
-            state.play(move)
-        positions.append((state, frozenset(case["winning_moves"])))
-    return positions
+    with as_file(_DATA / f"hex_solved_{size}.jsonl") as path:
+        return [(case.state, case.best_moves) for case in read_positions(path, new_game("hex"))]
+
+
+def _after(state: State, move: Move) -> State:
+    state = state.copy()
+    state.play(move)
+    return state
+
+
+@cache
+def solved_values(size: int) -> list[Labelled]:
+    """Positions that the mover wins and ones that it loses, so that no constant value does well."""
+    if size not in SOLVED_SIZES:
+        wins = json.loads((_DATA / "hex_openings.json").read_text())[str(size)].split()
+        start = new_game("hex", size=size)
+        return [Labelled(_after(start, m), value=1 - 2 * (m in wins)) for m in start.legal_moves()]
+    cases = []
+    for state, moves in solved_positions(size):
+        if not (lost := _after(state, min(moves))).is_terminal:
+            cases += [Labelled(state, value=1), Labelled(lost, value=-1)]
+    return cases
 
 
 def solved_share(player: BuiltInPlayer, size: int) -> float:
@@ -29,3 +47,10 @@ def solved_share(player: BuiltInPlayer, size: int) -> float:
     positions = solved_positions(size)
     moves = player.choose_many([state.copy() for state, _ in positions])
     return sum(move in wins for move, (_, wins) in zip(moves, positions, strict=True)) / len(moves)
+
+
+def solved_value_error(network: BuiltInPlayer, size: int) -> float:
+    """The mean distance of its values from the true -1 or 1. One that always says 0 has 1."""
+    error = score_positions(network, solved_values(size)).value_error
+    assert error is not None
+    return error

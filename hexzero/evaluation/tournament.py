@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hexzero._core import State
+from hexzero.errors import InputError
 from hexzero.evaluation.arena import MatchResult, play_match
-from hexzero.evaluation.ratings import Rating, fit_ratings
+from hexzero.evaluation.ratings import Matchup, Rating, fit_ratings, most_telling
+from hexzero.evaluation.scoring import Progress
 from hexzero.players.base import Player
 from hexzero.seeds import derive_seed
 
@@ -30,23 +32,58 @@ def expand_runs(specs: Sequence[str], count: int) -> list[str]:
     return expanded
 
 
+def play_pairs(
+    players: Mapping[str, Player],
+    start: State,
+    games: int,
+    seed: int = 0,
+    *,
+    opponents: int | None = None,
+    progress: Progress = lambda played, total: None,
+    **match_options: Any,
+) -> list[MatchResult]:
+    """A match between each two players, or as many as give each `opponents` on average.
+
+    In that case each first plays the next in order, which ties them all together, and the results
+    so far choose each further round. Every match has its own seed, so that they are independent.
+    """
+    if opponents is not None and opponents < 2:
+        raise InputError(f"opponents must be at least 2, not {opponents}")
+    names = list(players)
+    total = len(names) * (len(names) - 1) // 2
+    if opponents is None or opponents >= len(names) - 1:
+        pairs = list(itertools.combinations(names, 2))
+    else:
+        pairs, total = list(itertools.pairwise(names)), len(names) * opponents // 2
+    matches: list[MatchResult] = []
+    progress(0, total * games)
+    while pairs:
+        for a, b in pairs:
+            own_seed = derive_seed(seed, len(matches))
+            match = play_match(players[a], players[b], start, games, own_seed, **match_options)
+            match.names = a, b
+            matches.append(match)
+            progress(len(matches) * games, total * games)
+        left = total - len(matches)
+        pairs = most_telling(names, _matchups(matches), left) if left else []
+    return matches
+
+
+def _matchups(matches: Sequence[MatchResult]) -> list[Matchup]:
+    return [(*match.names, match.pairs) for match in matches]
+
+
 def round_robin(
     players: Mapping[str, Player],
     anchor: str,
     start: State,
     games: int = 40,
     seed: int = 0,
-    **match_options: Any,
+    **options: Any,
 ) -> tuple[list[Rating], list[MatchResult]]:
-    """Each match has its own openings, so that matches are independent."""
-    matches = []
-    for number, (a, b) in enumerate(itertools.combinations(players, 2)):
-        match = play_match(
-            players[a], players[b], start, games, derive_seed(seed, number), **match_options
-        )
-        match.names = a, b
-        matches.append(match)
-    return fit_ratings([(*match.names, match.pairs) for match in matches], anchor), matches
+    """The ratings from `play_pairs`, which takes the `options`, and its matches."""
+    matches = play_pairs(players, start, games, seed, **options)
+    return fit_ratings(_matchups(matches), anchor), matches
 
 
 def plot_ratings(ratings: Sequence[Rating], anchor: str) -> "Figure":

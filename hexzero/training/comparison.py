@@ -3,7 +3,6 @@
 import itertools
 import logging
 import os
-from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
@@ -11,13 +10,21 @@ from typing import TYPE_CHECKING, Any
 
 from hexzero._core import State
 from hexzero.errors import InputError
-from hexzero.evaluation.arena import MatchResult, play_match
+from hexzero.evaluation.arena import MatchResult
 from hexzero.evaluation.repeats import Repeats
+from hexzero.evaluation.scoring import Progress, Scoring, require_effect
+from hexzero.evaluation.tournament import play_pairs
 from hexzero.games import describe
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.players.network import NetworkPlayer
 from hexzero.seeds import derive_seed
-from hexzero.training.sweeps import Setting, SweptRun, find_runs, settings_among
+from hexzero.training.sweeps import (
+    Setting,
+    SweptRun,
+    find_runs,
+    settings_among,
+    warn_of_other_rules,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,12 +65,15 @@ class Comparison:
     differences: list[Difference]  # of every two groups, the better first
     winner: str | None
     verdict: str
+    search: dict[str, Any]  # the settings that every network played with
+    scoring: str  # the same, in a few words
 
     def summary(self) -> dict[str, Any]:
         return {
             "game": self.start.game,
             "options": self.start.options,
             "games": self.games,
+            "search": self.search,
             "groups": [asdict(group) for group in self.groups],
             "differences": [asdict(difference) for difference in self.differences],
             "winner": self.winner,
@@ -78,7 +88,8 @@ class Comparison:
             for g in self.groups
         ]
         title = (
-            f"{describe(self.start)}: each run played each other one, {self.games} games a match"
+            f"{describe(self.start)}: each run played each other one, {self.games} games a match "
+            f"({self.scoring})"
         )
         head = f"{'setting':{width}}  runs    steps  score    95% interval  each run"
         return "\n".join([title, head, *rows, self.verdict])
@@ -96,26 +107,23 @@ class Comparison:
         axes.set_yticks(range(len(labels)), labels, parse_math=False)
         axes.set_ylim(len(labels) - 0.5, -0.5)
         axes.set_xlabel("Score against all runs, with its 95% interval; grey dots are single runs")
+        axes.set_title(f"{describe(self.start)}; {self.scoring}", size=10, parse_math=False)
         axes.grid(axis="x", alpha=0.3)
         return figure
 
 
-def _start(runs: Sequence[SweptRun], options: dict[str, Any]) -> State:
-    if len(names := sorted({run.config.game.name for run in runs})) > 1:
-        raise InputError(f"the runs are of {' and '.join(names)}: choose one game with --game")
-    start, *others = (run.config.game.start(**options) for run in runs)
-    if any(other.options != start.options for other in others):
-        log.warning("the runs were trained under different rules; all play %s", describe(start))
-    return start
-
-
-def _player(run: SweptRun, seed: int, **options: Any) -> tuple[NetworkPlayer, int]:
+def _player(run: SweptRun, scoring: Scoring, seed: int) -> tuple[NetworkPlayer, int]:
     """With the steps behind it."""
     network, trained = load_checkpoint(run.path)
-    spent = [(trained["step"], run.config.max_steps), (trained["minutes"], run.config.max_minutes)]
-    if all(limit is None or used < limit for used, limit in spent):
+    config = run.config
+    limits = {
+        "step": config.max_steps,
+        "minutes": config.max_minutes,
+        "positions": config.max_positions,
+    }
+    if all(limit is None or trained.get(key, 0) < limit for key, limit in limits.items()):
         log.warning("%s has not spent its budget: it plays from step %d", run.path, trained["step"])
-    return NetworkPlayer(network, seed=seed, name=str(run.path), **options), trained["step"]
+    return scoring.player(network, str(run.path), seed), trained["step"]
 
 
 def _luck(match: MatchResult) -> float:
@@ -174,37 +182,36 @@ def _ranked(
 def compare(
     *sweeps: str | os.PathLike[str],
     games: int | None = None,
-    simulations: int = 32,
     seed: int = 0,
     game: str | None = None,
     options: dict[str, Any] | None = None,
-    device: str = "auto",
-    threads: int = 1,
-    progress: Callable[[int, int], None] = lambda played, total: None,
+    progress: Progress = lambda played, total: None,
+    **scoring: Any,
 ) -> Comparison:
     """Does what `hexzero compare` does.
 
-    `game` picks the runs of one game, and `options` such as {"size": 9} change its rules.
+    `game` picks the runs of one game, and `options` such as {"size": 9} change its rules. The rest
+    say how the networks play: `simulations`, `solver`, `search`, `device`, `threads`, `without`.
     """
-    runs = find_runs(Path(sweep).expanduser() for sweep in sweeps)
-    runs = [run for run in runs if game in (None, run.config.game.name)]
+    how = Scoring(**scoring)
+    runs = find_runs((Path(sweep).expanduser() for sweep in sweeps), game)
     if len(runs) < 2:
         raise InputError(
             f"a comparison needs at least two runs, and there is {len(runs) or 'none'}"
         )
-    start, count = _start(runs, options or {}), len(runs)
+    start, count = runs[0].config.game.start(**options or {}), len(runs)
+    warn_of_other_rules(runs, start, options or {})
     games = 2 * max(1, GAMES_A_RUN // (2 * (count - 1))) if games is None else games
-    search = {"simulations": simulations, "device": device, "threads": threads}
     players, steps = {}, {}
     for index, run in enumerate(runs):
-        players[run.path], steps[run.path] = _player(run, derive_seed(seed, index), **search)
+        players[str(run.path)], steps[run.path] = _player(run, how, derive_seed(seed, index))
+    networks = list(players.values())
+    require_effect((how, networks))
 
-    scores, luck = dict.fromkeys(players, 0.5 / count), []
-    pairings = list(itertools.combinations(players, 2))
-    for number, (a, b) in enumerate(pairings):
-        progress(number * games, len(pairings) * games)
-        match = play_match(players[a], players[b], start, games, derive_seed(seed, "match", number))
+    scores, luck = dict.fromkeys(steps, 0.5 / count), []
+    for match in play_pairs(players, start, games, seed, progress=progress):
         assert match.score is not None  # a network has no faults
+        a, b = map(Path, match.names)
         scores[a] += match.score / count
         scores[b] += (1 - match.score) / count
         luck.append(_luck(match))
@@ -213,4 +220,6 @@ def compare(
     groups, differences, repeats = _ranked(settings_among(runs), scores, steps, fmean(luck) / count)
     winner = None if repeats.winner() is None else groups[0].label
     verdict = _verdict(groups, differences, repeats)
-    return Comparison(start, games, groups, differences, winner, verdict)
+    return Comparison(
+        start, games, groups, differences, winner, verdict, networks[0].search, str(how)
+    )

@@ -3,6 +3,7 @@
 import time
 
 from hexzero.config import EvaluationConfig
+from hexzero.evaluation import ladder
 from hexzero.nn.checkpoint import weights_of
 from hexzero.training.learner import Learner
 from hexzero.training.monitor import Monitor, Report, score_curves
@@ -24,6 +25,14 @@ class Evaluator:
         self._config, self._status, self._learner = config, status, learner
         self._monitor, self._reporter = monitor, reporter
         self._credited_until = status.counters.seconds
+        status.scoring, status.final_scoring = str(monitor.scoring), str(monitor.final_scoring)
+        played = (
+            f"heuristic, elo and ladder: {monitor.scoring}\n"
+            f"final/score: {monitor.final_scoring}\n"
+            f"final/objective: {ladder.scoring_of(monitor.scoring)}\n"
+            "solved: the raw policy and value"
+        )
+        reporter.curves.text(status.counters.step, "players", played)
 
     def due(self) -> bool:
         counters, share = self._status.counters, self._config.share
@@ -52,6 +61,7 @@ class Evaluator:
         self._reporter.show("playing the final match")
         weights = weights_of(self._learner.average)
         match = self._monitor.final_match(weights, status.counters.step, threads)
+        climb = self._monitor.final_climb(weights, threads)
         if status.signal is None:
-            status.final_match = match
-            self._reporter.record(score_curves(match, "final"))
+            status.final_match, status.final_climb = match, climb
+            self._reporter.record(score_curves(match, "final") | {"final/objective": climb.score})

@@ -1,16 +1,20 @@
 """Measures the network while it trains, against a ladder of fixed opponents."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import torch
 
 from hexzero.config import TrainConfig
 from hexzero.evaluation.arena import MatchResult, play_match
+from hexzero.evaluation.ladder import Climb, climb
 from hexzero.evaluation.ratings import Matchup, fit_ratings
-from hexzero.evaluation.solved import SOLVED_SIZES, solved_share
+from hexzero.evaluation.scoring import Scoring
+from hexzero.evaluation.solved import SOLVED_SIZES, VALUED_SIZES, solved_share, solved_value_error
 from hexzero.games import GAMES, mover, traits
 from hexzero.nn.checkpoint import build_network
-from hexzero.nn.network import NetworkSpec
+from hexzero.nn.network import Network, NetworkSpec
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.loading import load_player
 from hexzero.players.network import NetworkPlayer
@@ -58,7 +62,14 @@ class Monitor:
     def __init__(
         self, config: TrainConfig, spec: NetworkSpec, device: str, stop: Callable[[], bool]
     ) -> None:
-        self._config, self._spec, self._device, self._stop = config, spec, device, stop
+        self._config, self._spec, self._stop = config, spec, stop
+        self.scoring = Scoring(
+            config.evaluation.simulations,
+            threads=torch.get_num_threads(),
+            device=device,
+            without=config.without,
+        )
+        self.final_scoring = replace(self.scoring, simulations=config.evaluation.final_simulations)
         self._start = spec.game.start()
         self.matchups: list[Matchup] = []
         self._frozen: dict[str, Frozen] = {}  # the "rival", measured last, and the "rung"
@@ -69,7 +80,7 @@ class Monitor:
 
     def header(self) -> dict[str, Any]:
         frozen = {role: (f.name, f.simulations) for role, f in self._frozen.items()}
-        return {"matchups": self.matchups, "frozen": frozen}
+        return {"matchups": self.matchups, "frozen": frozen, "solver": self.scoring.solver}
 
     def arrays(self) -> Arrays:
         parts = (prefixed(role, frozen.weights) for role, frozen in self._frozen.items())
@@ -83,22 +94,20 @@ class Monitor:
             role: Frozen(name, simulations, under(role, arrays))
             for role, (name, simulations) in header.get("frozen", implied).items()
         }
+        # Earlier releases rated with self-play's solver, so those results are on another scale.
+        search = header["config"]["search"]
+        if header.get("solver", search.get("solver_nodes") or search.get("root_solver_nodes")):
+            self.matchups = []
+            self._frozen.pop("rung", None)
 
-    def _player(
-        self, weights: Arrays, name: str, simulations: int, **options: Any
-    ) -> NetworkPlayer:
-        seed = derive_seed(self._config.seed, name)
-        network = build_network(self._spec, weights)
-        return NetworkPlayer(
-            network, simulations, seed=seed, device=self._device, name=name, **options
-        )
+    def _network(self, weights: Arrays) -> Network:
+        return build_network(self._spec, weights).eval()
 
-    def _rated_player(self, frozen: Frozen) -> NetworkPlayer:
-        """It has self-play's solver budget, which is cheap and leaves more to the network."""
-        budgets = self._config.search.model_dump(
-            include={"solver_nodes", "root_solver_nodes", "defend"}
-        )
-        return self._player(frozen.weights, frozen.name, frozen.simulations, **budgets)
+    def _player(self, frozen: Frozen, threads: int | None = None) -> NetworkPlayer:
+        threads = threads or self.scoring.threads
+        scoring = replace(self.scoring, simulations=frozen.simulations, threads=threads)
+        seed = derive_seed(self._config.seed, frozen.name)
+        return scoring.player(self._network(frozen.weights), frozen.name, seed)
 
     def _match(self, player: BuiltInPlayer, opponent: BuiltInPlayer, games: int) -> MatchResult:
         seed = derive_seed(self._config.seed, player.name, opponent.name)
@@ -119,7 +128,7 @@ class Monitor:
         beaten = self._outclassed()
         return [bot for bot in (ANCHOR, *GAMES[self._start.game].ladder) if bot not in beaten]
 
-    def _climb(self, current: Frozen) -> None:
+    def _promote(self, current: Frozen) -> None:
         rung = self._frozen.get("rung")
         self._frozen["rival"] = current
         if not self._bots_left() and (rung is None or rung.name in self._outclassed()):
@@ -129,16 +138,16 @@ class Monitor:
         """None if it was interrupted."""
         settings, name = self._config.evaluation, f"step {step}"
         current = Frozen(name, settings.simulations, weights)
-        player, past = self._rated_player(current), dict(self._frozen)
+        player, past = self._player(current), dict(self._frozen)
         opponents = {bot: self._bot(bot, step) for bot in (ANCHOR, *self._bots_left()[:1])}
-        opponents |= {frozen.name: self._rated_player(frozen) for frozen in past.values()}
+        opponents |= {frozen.name: self._player(frozen) for frozen in past.values()}
         matches = {
             key: self._match(player, rival, settings.games) for key, rival in opponents.items()
         }
         if self._stop():
             return None
         self.matchups += [(name, key, match.pairs) for key, match in matches.items()]
-        self._climb(current)
+        self._promote(current)
 
         ratings = fit_ratings(self.matchups, ANCHOR, intervals=[name])
         own = next(rating for rating in ratings if rating.name == name)
@@ -155,8 +164,10 @@ class Monitor:
         if "rung" in past:
             numbers["ladder/rung_elo"] = next(r.elo for r in ratings if r.name == past["rung"].name)
         if traits(self._start).solved_positions:
-            policy = self._player(weights, name, 0)
+            policy = self._player(replace(current, simulations=0))
             numbers |= {f"solved/{n}x{n}": solved_share(policy, n) for n in SOLVED_SIZES}
+            for n in {self._start.options["size"], *SOLVED_SIZES}.intersection(VALUED_SIZES):
+                numbers[f"solved/value_error_{n}x{n}"] = solved_value_error(policy, n)
         best = own is next(rating for rating in ratings if rating.name.startswith("step"))
         return Report(
             numbers, self._picture(player, [*matches.values()][-1].played[0].record), best
@@ -164,8 +175,16 @@ class Monitor:
 
     def final_match(self, weights: Arrays, step: int, threads: int) -> MatchResult:
         settings = self._config.evaluation
-        player = self._player(weights, f"step {step}", settings.final_simulations, threads=threads)
+        player = self._player(Frozen(f"step {step}", settings.final_simulations, weights), threads)
         return self._match(player, self._bot(ANCHOR, step), settings.final_games)
+
+    def final_climb(self, weights: Arrays, threads: int) -> Climb:
+        games = 2 * max(1, self._config.evaluation.final_games // 4)
+        network, scoring = (
+            self._network(weights),
+            replace(self.scoring, threads=threads),
+        )
+        return climb(network, self._start, games, scoring, self._stop)
 
     def _picture(self, player: NetworkPlayer, game: Record) -> bytes:
         """The policy at the start, and at two points of one of its games."""

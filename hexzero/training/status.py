@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hexzero.config import Natural, Settings
 from hexzero.evaluation.arena import MatchResult
+from hexzero.evaluation.ladder import Climb
 from hexzero.training.curves import read_curves
 
 
@@ -39,11 +40,20 @@ class Status:
     device: str = ""  # which was chosen, and why
     spent: float = 0  # the share of the budget
     playing: str = ""  # what new games of self-play are drawn from
+    final_climb: Climb | None = field(default=None, repr=False)
+    # How the network plays in the curves and in the final match, in words.
+    scoring: str = ""
+    final_scoring: str = ""
 
     @property
     def score(self) -> float | None:
         """Against `heuristic` in the final match, if one was played."""
         return self.final_match.score if self.final_match else None
+
+    @property
+    def objective(self) -> float | None:
+        """From 0 to 1, against a fixed ladder. It goes on rising once `score` has reached 1."""
+        return self.final_climb.score if self.final_climb else None
 
     @property
     def curves(self) -> dict[str, list[tuple[int, float]]]:

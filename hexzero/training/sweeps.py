@@ -1,15 +1,19 @@
 """Finds a sweep's runs, and gathers those that differ only in their seed."""
 
+import hashlib
 import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hexzero._core import State
 from hexzero.config import TrainConfig, parse
-from hexzero.errors import InputError
-from hexzero.nn.checkpoint import run_checkpoints
+from hexzero.errors import DamagedFileError, InputError
+from hexzero.games import describe
+from hexzero.nn.checkpoint import CHECKPOINT, checkpoint_step, run_checkpoints
 from hexzero.training.manifest import PLACE_KEYS, label_of
 from hexzero.training.run_directory import is_run, run_manifest
 from hexzero.training.starting import flatten
@@ -49,8 +53,33 @@ def _run_folders(folder: Path) -> list[Path]:
     return [run for path in in_order for run in _run_folders(path)]
 
 
-def find_runs(folders: Iterable[Path]) -> list[SweptRun]:
-    """Those that have a checkpoint, in the order of their job numbers."""
+def _marks(run: SweptRun) -> set[object]:
+    """Two runs of a setting that share one of these are one trial: a seed, or trained weights."""
+    marks: set[object] = {run.config.seed}
+    with suppress(DamagedFileError):
+        _, weights = CHECKPOINT.read(run_checkpoints(run.path)[-1])
+        marks.add(
+            hashlib.sha256(b"".join(weights[name].tobytes() for name in sorted(weights))).digest()
+        )
+    return {(frozenset(run.setting.items()), mark) for mark in marks}
+
+
+def _without_repeats(runs: Sequence[SweptRun]) -> list[SweptRun]:
+    """Of those that repeat each other, the one that got furthest stays."""
+    first: dict[object, Path] = {}
+    kept = set()
+    for run in sorted(runs, key=lambda run: -checkpoint_step(run_checkpoints(run.path)[-1])):
+        marks = _marks(run)
+        if twin := next((first[mark] for mark in marks if mark in first), None):
+            log.warning("%s is a copy or a repeat of %s, and is left out", run.path, twin)
+        else:
+            first |= dict.fromkeys(marks, run.path)
+            kept.add(run.path)
+    return [run for run in runs if run.path in kept]
+
+
+def find_runs(folders: Iterable[Path], game: str | None = None) -> list[SweptRun]:
+    """Those of `game` that have a checkpoint, each trial once, in the order of their jobs."""
     runs: dict[Path, SweptRun] = {}
     for folder in folders:
         if not folder.is_dir():
@@ -63,8 +92,17 @@ def find_runs(folders: Iterable[Path]) -> list[SweptRun]:
                 continue
             manifest = run_manifest(path)
             config = parse(TrainConfig, manifest.config)
-            runs[path.resolve()] = SweptRun(path, config, manifest.overrides)
-    return list(runs.values())
+            if game in (None, config.game.name):
+                runs[path.resolve()] = SweptRun(path, config, manifest.overrides)
+    if len(names := sorted({run.config.game.name for run in runs.values()})) > 1:
+        raise InputError(f"the runs are of {' and '.join(names)}: choose one game with --game")
+    return _without_repeats(list(runs.values()))
+
+
+def warn_of_other_rules(runs: Sequence[SweptRun], start: State, options: Mapping[str, Any]) -> None:
+    """`options` are those that were asked for, so they are no surprise."""
+    if len({tuple((run.config.game.start().options | dict(options)).items()) for run in runs}) > 1:
+        log.warning("the runs were trained under different rules; all play %s", describe(start))
 
 
 def _differing(rows: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:

@@ -82,6 +82,7 @@ def scripted(monkeypatch):
     monkeypatch.setattr(monitor.Monitor, "_match", match)
     monkeypatch.setattr(monitor.Monitor, "_picture", lambda *_: b"")
     monkeypatch.setattr(monitor, "solved_share", lambda *_: 0)
+    monkeypatch.setattr(monitor, "solved_value_error", lambda *_: 1)
     return strengths
 
 
