@@ -120,8 +120,6 @@ def _is_one_game(text: str, size: int | None, game: str | None) -> bool:
         return False
     if 2 * len(numbers) >= count - 1 and len(numbers) > 1:  # each move or turn has its number
         return True
-    if any(played[0] in ("swap", "swap-sides") for played in moves):
-        return True
     is_short = all(len(played) <= 2 for played in moves)
     try:
         whole = _parse(size, game, text, 1)
@@ -131,6 +129,11 @@ def _is_one_game(text: str, size: int | None, game: str | None) -> bool:
         return False
     if whole.edits and not whole.skips:  # stones after a win
         return False
+    try:
+        for line in filter(is_move_list, lines):
+            _parse(size, game, line, 1)
+    except InputError:
+        return True  # this line depends on those before it
     if whole.final().is_terminal:
         return True
     log.warning(

@@ -10,7 +10,7 @@ from hexzero.records.tree import ROOT, Node, Tree
 START = re.compile(r"\(\s*+;")
 # Only a root has these properties, so this finds the game after one that is cut short.
 GAME_START = re.compile(
-    r"\(\s*+;(?:\s*+[A-Z]{1,9}+\s*+\[[^\]]{0,200}+\]){0,20}?\s*+(?:FF|GM|SZ)\s*+\[[0-9: ]++\]",
+    r"\(\s*+;(?:\s*+[A-Z]{1,9}+\s*+\[[^][]{0,200}+\]){0,20}?\s*+(?:FF|GM|SZ)\s*+\[[0-9: ]++\]",
     re.IGNORECASE,
 )
 _TO_BRACKET = re.compile(

@@ -16,7 +16,8 @@ Unread: TypeAlias = Callable[[], Record]
 TOO_LARGE = f"the game is larger than the limit of {MAX_BYTES >> 20} MB"
 
 _CHARSET = re.compile(rb"(?<![A-Z])CA\s*+\[\s*+([\w-]{1,40})\s*+\]", re.IGNORECASE)
-_NEXT_TREE = re.compile(rb"(?<=\))(?=\s*+\(\s*+;[^;()]{0,500}?CA\s*+\[)", re.IGNORECASE)
+_NEXT_TREE = re.compile(rb"(?=\(\s*+;[^;()]{0,500}?(?:CA|FF|GM|SZ)\s*+\[[\w :-]++\])", re.I)
+_MARK = re.compile(rb"\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?")
 # Windows programs give these labels to its larger sets.
 _WIDER = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "big5": "cp950"}
 
@@ -33,21 +34,21 @@ def _blocks(file: BinaryIO) -> Iterator[bytes]:
 
 
 def decoded(file: BinaryIO) -> Iterator[str]:
-    """Each SGF tree may name a character set of its own."""
-    label, mark = "cp1252", b""
+    """By the byte-order mark, else by each SGF tree's CA, else as UTF-8, else as Latin-1."""
+    label, mark = "", None
     for block in _blocks(file):
-        for part in _NEXT_TREE.split(block):
-            if named := _CHARSET.search(part):
-                label = _WIDER.get(name := named[1].decode().lower(), name)
-            found = charset_normalizer.from_bytes(
+        mark = _MARK.findall(block[:3])[0] if mark is None else mark
+        for later, part in enumerate(_NEXT_TREE.split(block)):
+            if (named := _CHARSET.search(part)) or later:
+                label = named[1].decode().lower() if named and not mark else ""
+            readings = charset_normalizer.from_bytes(
                 mark + part,
-                cp_isolation=[label, "utf_8", "utf_16"],
-                threshold=100,  # a record is mostly punctuation, which passes for a wrong decoding
+                cp_isolation=[_WIDER.get(label, label)] if label else ["utf_8", "utf_16", "cp1252"],
+                threshold=100,  # a record is mostly punctuation, which passes for a wrong reading
                 preemptive_behaviour=False,
-            ).best()
-            if found and found.encoding == "utf_16":
-                mark = mark or part[:2]
-            yield str(found) if found else part.decode(errors="replace")
+            )
+            best = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+            yield str(best) if best else part.decode(errors="replace")
 
 
 def line_at(text: str, offset: int, first: int) -> int:
