@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from hexzero._core import State
 from hexzero.errors import InputError
@@ -114,22 +115,20 @@ def _is_a_game_itself(source: str) -> bool:
 
 
 @contextmanager
-def _opened(
-    source: str | Path, size: int | None, game: str | None
-) -> Iterator[tuple[str, Iterator[Unread]]]:
-    """A name for messages, and the games. An error is given that name."""
+def _opened(source: str | Path, size: int | None, game: str | None) -> Iterator[Iterator[Unread]]:
+    """An error is given the file's name."""
     if source == "-":
         if sys.stdin is None:
             raise InputError("standard input is closed")
         binary = getattr(sys.stdin, "buffer", None)
-        with _naming(name := "standard input"):
-            yield name, _unread(decoded(binary) if binary else sys.stdin, size, game)
+        with _naming("standard input"):
+            yield _unread(decoded(binary) if binary else sys.stdin, size, game)
     elif isinstance(source, str) and _is_a_game_itself(source):
-        yield "the text", _unread([source], size, game)
+        yield _unread([source], size, game)
     else:
         try:
             with Path(source).open("rb") as file, _naming(str(source)):
-                yield str(source), _unread(decoded(file), size, game)
+                yield _unread(decoded(file), size, game)
         except OSError as error:
             raise InputError(f"cannot read {source!s:.300}: {error.strerror}") from None
 
@@ -138,7 +137,7 @@ def read_collection(
     path: str | Path, size: int | None = None, game: str | None = None
 ) -> Iterator[Record | InputError]:
     """Each game of `read_records`, or what is wrong with it. The file is read as they are taken."""
-    with _opened(path, size, game) as (_, games):
+    with _opened(path, size, game) as games:
         yield from map(_outcome, games)
 
 
@@ -149,35 +148,47 @@ def read_records(
 
     A broken game is an error. `size` and `game` are for a move list, which names neither.
     """
-    with _opened(path, size, game) as (_, games):
+    with _opened(path, size, game) as games:
         return _every(games)
+
+
+class Choice(NamedTuple):
+    record: Record
+    number: int
+    total: int  # of the collection's games
+    passed_over: str  # what is wrong with the first game, if that is why it was not chosen
+
+
+def choose_record(
+    path: str | Path, size: int | None = None, game: str | None = None, pick: int | None = None
+) -> Choice:
+    """One game of `read_records`: number `pick`, from 1, or else the first that is not broken."""
+    with _opened(path, size, game) as games:
+        count, number, record, fault = 0, 0, None, ""
+        for count, read in enumerate(games, 1):
+            if record is None and pick in (None, count):
+                if isinstance(outcome := _outcome(read), Record):
+                    number, record = count, outcome
+                else:
+                    fault = fault or str(outcome)
+        fault = f"game {pick or 1}: {fault}" if fault and count > 1 else fault
+        if record is None:
+            raise InputError(fault or f"there is no game {pick}: it holds {count}")
+        return Choice(record, number, count, fault)
 
 
 def read_record(
     path: str | Path, size: int | None = None, game: str | None = None, pick: int | None = None
 ) -> Record:
-    """One game of `read_records`: number `pick`, from 1, or else the first that is not broken."""
-    with _opened(path, size, game) as (name, games):
-        count, chosen, record, broken = 0, 0, None, None
-        for count, read in enumerate(games, 1):
-            if count == pick:
-                with _naming(f"game {pick}"):
-                    return read()
-            if pick is None and record is None:
-                if isinstance(outcome := _outcome(read), Record):
-                    chosen, record = count, outcome
-                else:
-                    broken = broken or outcome
-        if pick is not None:
-            raise InputError(f"there is no game {pick}: it holds {count}")
-        if record is None:
-            raise InputError(f"all {count} games are broken. Game 1: " * (count > 1) + str(broken))
-        if count > 1:
-            which = f"game {chosen} (game 1: {broken})" if broken else "the first"
-            log.warning(
-                "%s holds %d games, and this is %s: choose another with --pick", name, count, which
-            )
-        return record
+    """As `choose_record`, with a warning if there are other games and none was picked."""
+    record, number, count, passed_over = choose_record(path, size, game, pick)
+    if pick is None and count > 1:
+        which = f"game {number} ({passed_over})" if passed_over else "the first"
+        name = path if os.path.lexists(path) else "the text"
+        log.warning(
+            "%s holds %d games, and this is %s: choose another with --pick", name, count, which
+        )
+    return record
 
 
 def read_game(

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from hexzero.errors import InputError
 from hexzero.games import GAMES, describe, mover
-from hexzero.ui.seating import COMMANDS, Seating, split_command
+from hexzero.ui.seating import COMMANDS, WRITING, Seating, split_command
 from hexzero.ui.text_board import board_text
 
 
@@ -18,14 +19,20 @@ def _advance(seating: Seating) -> None:
 
 
 def play_lines(seating: Seating, lines: Iterable[str], ask: bool = False) -> None:
-    """With `ask`, a person is typing, and is asked before anything is lost. A script is not."""
+    """With `ask`, a person is typing, and is asked before anything is lost.
+
+    A script is not asked, and must say `--force` to replace a file.
+    """
     print(f"{describe(seating.start)}. Type a move, or {COMMANDS}.")
     _advance(seating)
     typed = filter(None, (line.strip().lstrip("\ufeff") for line in lines))
     for line in typed:
         word, _ = split_command(line)
         try:
-            if ask and (question := seating.question(line)):
+            question = seating.question(line)
+            if question and not ask and word in WRITING:
+                raise InputError(f"nothing was written: to replace that file, type {line} --force")
+            if question and ask:
                 print(question, "Type y or n.", flush=True)
                 if next(typed, "n").lower() not in ("y", "yes"):
                     continue
@@ -37,5 +44,5 @@ def play_lines(seating: Seating, lines: Iterable[str], ask: bool = False) -> Non
             continue
         if answer:
             print(answer, flush=True)
-        if word not in ("help", "hint", "save"):
+        if word not in ("help", "hint", *WRITING):
             _advance(seating)

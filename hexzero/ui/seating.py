@@ -11,10 +11,12 @@ from hexzero.mcts import SearchResult
 from hexzero.players.base import RESIGN, BuiltInPlayer
 from hexzero.players.loading import load_player
 from hexzero.records.controller import GameController
-from hexzero.records.files import read_records, record_suffix, write_record
+from hexzero.records.files import choose_record, record_suffix, write_record
 
 HINT_SIMULATIONS, HINT_SECONDS, HINT_MOVES = 400, 3.0, 6
-COMMANDS = "undo, hint, save FILE, load FILE or LINK, resign, restart, quit"
+COMMANDS = "undo, hint, save FILE, export FILE, load FILE or LINK, resign, restart, quit"
+WRITING = "save", "export"
+_FORCE = re.compile(r"^--force(\s+|$)|\s+--force$")
 # A letter alone is never a cell.
 _SHORT = {"u": "undo", "h": "hint", "x": RESIGN, "r": "restart", "t": "theme", "q": "quit"}
 
@@ -22,7 +24,7 @@ _SHORT = {"u": "undo", "h": "hint", "x": RESIGN, "r": "restart", "t": "theme", "
 def split_command(text: str) -> tuple[str, str]:
     """A command's full name and what follows it. Anything else is given whole, in lower case."""
     word, _, rest = text.strip().partition(" ")
-    if word.lower() in ("save", "load"):
+    if word.lower() in (*WRITING, "load"):
         return word.lower(), rest.strip()
     word = text.strip().lower()
     return _SHORT.get(word, word), ""
@@ -41,7 +43,7 @@ class Seating:
         self.start, self.bot = start, bot
         self.humans = (human_side,) if bot else (0, 1)
         self.game = GameController(start)
-        self._saved_as: Path | None = None
+        self._written: dict[str, Path] = {}  # where this game was last saved, and exported
         self._advisers: dict[str, BuiltInPlayer] = {}
 
     @property
@@ -55,7 +57,7 @@ class Seating:
     @property
     def file_name(self) -> str:
         """Where `save` writes if it is not told."""
-        return str(self._saved_as or f"hexzero-game{record_suffix(self.game.record)}")
+        return str(self._written.get("save") or f"hexzero-game{record_suffix(self.game.record)}")
 
     def name_of(self, move: Move) -> str:
         return self.game.record.spell(move)
@@ -67,26 +69,30 @@ class Seating:
             ours = any(side in self.humans for side in self.game.record.movers())
             if ours and self.game.to_move is not None:
                 return "Leave this unfinished game?"
-        elif word == "save":
-            path = _path(rest or self.file_name)
-            if path != self._saved_as and path.is_file():
+        elif word in WRITING and not _FORCE.search(rest):
+            path = self._destination(word, rest)
+            if path != self._written.get(word) and path.is_file():
                 return f"Replace {path}?"
         return None
+
+    def _destination(self, word: str, rest: str) -> Path:
+        usual = f"hexzero-export{record_suffix(self.game.record)}"
+        return _path(_FORCE.sub("", rest) or (self.file_name if word == "save" else usual))
 
     def command(self, text: str) -> str:
         """Plays a move or runs a command, and gives any answer. A refusal raises ValueError."""
         word, rest = split_command(text)
         if word == "help":
             return f"{traits(self.start).rules} Commands: {COMMANDS}."
-        if word == "save":
-            return self.save(rest or self.file_name)
+        if word in WRITING:
+            return self._write(word, self._destination(word, rest))
         if word == "load":
             return self.load(rest)
         if word == "hint":
             state = self.position_to_play()
             return self.hint_text(state, self.advise(state))
         if word == "restart":
-            self.game, self._saved_as = GameController(self.start), None
+            self.game, self._written = GameController(self.start), {}
         elif word == "undo":
             self.game.undo(self.humans)
         elif word == RESIGN:
@@ -109,38 +115,39 @@ class Seating:
             raise InputError("it is not your turn")
         return self.game.state.copy()
 
-    def save(self, name: str) -> str:
-        path = _path(name)
+    def _write(self, word: str, path: Path) -> str:
+        """An export is the main line alone, as the HeXO site imports it."""
         if path.is_dir():
-            raise InputError(f"cannot save as {path}: it is a folder")
+            raise InputError(f"cannot {word} as {path}: it is a folder")
         try:
-            write_record(self.game.record, path)
+            write_record(self.game.record, path, details=word == "save")
         except OSError as error:
-            raise InputError(f"cannot save as {path}: {error.strerror}") from None
-        self._saved_as = path
-        return f"Saved as {path}."
+            raise InputError(f"cannot {word} as {path}: {error.strerror}") from None
+        self._written[word] = path
+        return f"{'Saved' if word == 'save' else 'Exported'} as {path}."
 
     def load(self, source: str) -> str:
         """A number after a collection's name picks a game. A move list is for the present board."""
         if source in ("", "-"):  # standard input is the keyboard
             raise InputError("load needs a file, a link or a list of moves")
-        number = 1
+        number = None
         if (found := re.fullmatch(r"(.+?)\s+([0-9]{1,9})", source)) and _path(found[1]).is_file():
             source, number = found[1], int(found[2])
         if source[0] in "'\"~":
             source = str(_path(source))
         board = traits(self.start).board
-        records = read_records(source, board.size if board else None, self.start.game)
-        if not 1 <= number <= len(records):
-            raise InputError(f"there is no game {number}: {source} has {len(records)}")
-        self.resume(GameController(records[number - 1]))
-        more = f" Add a number from 1 to {len(records)} for another." * (len(records) > 1)
-        return f"Loaded game {number} of {len(records)}.{more}" if more else "Loaded."
+        choice = choose_record(source, board.size if board else None, self.start.game, number)
+        self.resume(GameController(choice.record))
+        if choice.total == 1:
+            return "Loaded."
+        why = f" ({choice.passed_over})" * bool(choice.passed_over)
+        more = f"Add a number from 1 to {choice.total} for another."
+        return f"Loaded game {choice.number} of {choice.total}{why}. {more}"
 
     def resume(self, game: GameController) -> None:
         if self.bot:
             self.bot.check_game(game.state)
-        self.start, self.game, self._saved_as = game.record.start, game, None
+        self.start, self.game, self._written = game.record.start, game, {}
 
     def advise(self, state: State) -> SearchResult:
         """By the shipped network, whoever the opponent is. It is loaded when first needed."""

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import subprocess
 import sys
 
 import pytest
@@ -95,6 +96,29 @@ def test_slips_are_refused_before_the_work(cli, tmp_path):
     ]:
         assert cause in cli("analyze", path, "--player", "no-such-player", *arguments)[0]
     assert path.read_text() == text
+
+
+@pytest.mark.parametrize(("flag", "name"), [("--annotate", "old.sgf"), ("--plot", "old.svg")])
+def test_a_file_is_replaced_only_by_force(cli, tmp_path, flag, name):
+    (path := tmp_path / name).write_text("mine")
+    command = "analyze", "a1 b2", "--player", "uct:10", flag, path
+    assert "--force" in cli(*command)[0] and path.read_text() == "mine"
+    assert cli(*command, "--force")[0] == 0 and "Black" in path.read_text()
+
+
+def test_standard_input_is_not_replaced_even_by_force(tmp_path):
+    (path := tmp_path / "games.sgf").write_text(text := "(;SZ[3];B[a1])(;SZ[3];B[b1])")
+    command = [sys.executable, "-P", "-m", "hexzero", "analyze", "-", "--annotate", path, "--force"]
+    with path.open() as file:
+        done = subprocess.run(command, stdin=file, capture_output=True, text=True, check=False)
+    assert "own input" in done.stderr and path.read_text() == text
+
+
+def test_a_broken_game_leaves_the_others_to_analyze(cli, tmp_path, caplog):
+    (path := tmp_path / "three.sgfs").write_text("(;SZ[3];B[a1\n(;SZ[4];B[b2])\n(;SZ[5];B[b2])")
+    assert "Hex 4x4" in cli("analyze", path, "--player", "uct:10")[1]
+    assert "holds 3 games, and this is game 2 (game 1: line 1: the record is cut" in caplog.text
+    assert "Hex 5x5" in cli("analyze", path, "--player", "uct:10", "--pick", 3)[1]
 
 
 def test_progress_goes_to_standard_error(capsys, monkeypatch):

@@ -131,6 +131,30 @@ def test_a_refused_load_or_save_keeps_the_game(tmp_path, monkeypatch, command, c
     assert seating.game.record.moves == ["e5"]
 
 
+def test_a_broken_game_leaves_the_others_open(tmp_path):
+    (path := tmp_path / "games.sgfs").write_text("(;SZ[3];B[z9])\n(;SZ[5];B[e\n(;SZ[5];B[e5])")
+    seating = Seating(hexzero.new_game(), None, 0)
+    for number in ("", " 3"):
+        assert seating.command(f"load {path}{number}").startswith("Loaded game 3 of 3")
+        assert seating.game.record.moves == ["e5"]
+    with pytest.raises(ValueError, match=r"game 2: line 2: .*cut short"):
+        seating.command(f"load {path} 2")
+
+
+def test_a_script_replaces_only_its_own_file_unless_it_says_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("kept.htttx", "given up.htttx"):
+        (tmp_path / name).write_text("mine")
+    script = (
+        "1,0; save kept.htttx; export kept.htttx; save --force given up.htttx; 2,0; save; export"
+    )
+    play_lines(Seating(hexzero.new_game("hexo"), None, 0), script.split("; "))
+    assert "type save kept.htttx --force" in capsys.readouterr().out
+    assert (tmp_path / "kept.htttx").read_text() == "mine"
+    assert hexzero.read_record("given up.htttx").moves == [(1, 0), (2, 0)]
+    assert (tmp_path / "hexzero-export.htttx").read_text() == "version[1];\n1. [1,0][2,0];\n"
+
+
 def test_plain_text_asks_a_person_but_not_a_script(capsys):
     for ask, moves in ((True, ["c3", "d4"]), (False, [])):
         seating = Seating(hexzero.new_game(size=5), None, 0)
