@@ -1,9 +1,15 @@
 """Games to learn from that the network does not play itself: a teacher's, or recorded ones."""
 
+import json
 import logging
 import random
+import tempfile
+import weakref
+import zlib
+from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from hexzero import _core
@@ -13,7 +19,7 @@ from hexzero.errors import InputError
 from hexzero.games import new_game
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.network import Network
-from hexzero.records.files import read_records
+from hexzero.records.files import read_collection
 from hexzero.records.record import Record
 from hexzero.seeds import derive_seed
 from hexzero.selfplay.games import game_count, join_games
@@ -21,8 +27,9 @@ from hexzero.storage import Arrays
 from hexzero.training.dataset import run_games
 from hexzero.training.run_directory import saved_config
 
-SUFFIXES = (".sgf", ".sgfs", ".hsgf", ".htttx")  # what is taken from a folder
+SUFFIXES = (".sgf", ".sgfs", ".hsgf", ".htttx", ".json", ".jsonl")  # taken from a folder
 GAMES_A_PORTION = 32
+NAMED_FAULTS = 3
 
 log = logging.getLogger(__name__)
 
@@ -60,28 +67,70 @@ def _flaw(record: Record, game: str) -> str | None:
     return None
 
 
+class _Shelf:
+    """Games in a temporary file, so that each takes eight bytes of memory."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self.places, self.checksum = array("q"), 0
+
+    def add(self, record: Record) -> None:
+        game = record.start.game, record.start.options, record.moves, record.winner()
+        line = json.dumps(game, separators=(",", ":")).encode() + b"\n"
+        self.places.append(self._file.tell())
+        self.checksum = zlib.crc32(line, self.checksum)
+        self._file.write(line)
+
+    def game(self, place: int) -> Arrays:
+        self._file.seek(place)
+        name, options, listed, winner = json.loads(self._file.readline())
+        moves = [move if isinstance(move, str) else tuple(move) for move in listed]
+        return _core.taught_game(new_game(name, **options), moves, winner)
+
+
+@lru_cache(maxsize=1)
+def _order(count: int, seed: int) -> Sequence[int]:
+    order = list(range(count))
+    random.Random(seed).shuffle(order)
+    return order
+
+
 class RecordedGames:
-    """The games of `config.records`, served a portion at a time, round and round."""
+    """The games of `config.records`, served a portion at a time, round and round.
+
+    `checksum` is of the games that are learned from.
+    """
 
     def __init__(self, config: TrainConfig) -> None:
         self._seed, self._start = config.seed, config.game.start()
         self._skipped: Counter[str] = Counter()
-        self._portions: list[Arrays] = []
-        games: list[Arrays] = []
+        self._faults: list[str] = []
+        self._of_runs: list[Arrays] = []
+        self._shelf = _Shelf()
         for path in (Path(name).expanduser() for name in config.records):
             if (path / "run.json").exists():
-                self._portions += self._of_run(path)
-            else:
-                games += (game for file in _files(path) for game in self._of_file(file))
-        random.Random(derive_seed(self._seed, "records")).shuffle(games)
-        for first in range(0, len(games), GAMES_A_PORTION):
-            self._portions.append(join_games(games[first : first + GAMES_A_PORTION]))
+                self._of_runs += self._of_run(path)
+                continue
+            for file in _files(path):
+                try:
+                    self._shelve(file)
+                except InputError as error:
+                    if file == path:
+                        raise
+                    self._leave_out("unreadable as files", str(error))
+        random.Random(derive_seed(self._seed, "records")).shuffle(self._shelf.places)
+        self.checksum = self._shelf.checksum
+        for games in self._of_runs:
+            self.checksum = zlib.crc32(games["moves"].tobytes(), self.checksum)
         skipped = ", ".join(f"{count} {flaw}" for flaw, count in self._skipped.most_common())
-        if not self._portions:
-            raise InputError(f"records: there is no game to learn from ({skipped})")
+        faults = "".join(f"\n  {fault}" for fault in self._faults)
+        if not (count := sum(map(game_count, self._of_runs)) + len(self._shelf.places)):
+            raise InputError(f"records: there is no game to learn from ({skipped}){faults}")
         if skipped:
-            count = sum(map(game_count, self._portions))
-            log.warning("records: learning from %d games, and leaving out %s", count, skipped)
+            log.warning(
+                "records: learning from %d games, and leaving out %s%s", count, skipped, faults
+            )
 
     def _of_run(self, path: Path) -> Iterator[Arrays]:
         if (game := parse(TrainConfig, saved_config(path)).game.name) != self._start.game:
@@ -95,18 +144,28 @@ class RecordedGames:
             if window.positions:
                 yield window.to_games()
 
-    def _of_file(self, path: Path) -> Iterator[Arrays]:
-        for record in read_records(path):
-            if flaw := _flaw(record, self._start.game):
+    def _leave_out(self, flaw: str, fault: str) -> None:
+        self._skipped[flaw] += 1
+        if len(self._faults) < NAMED_FAULTS:
+            self._faults.append(fault)
+
+    def _shelve(self, path: Path) -> None:
+        for number, record in enumerate(read_collection(path), 1):
+            if isinstance(record, InputError):
+                self._leave_out("illegal or cut off", f"{path}: game {number}: {record}")
+            elif flaw := _flaw(record, self._start.game):
                 self._skipped[flaw] += 1
             else:
-                winner = record.winner()
-                assert winner is not None
-                yield _core.taught_game(record.start, record.moves, winner)
+                self._shelf.add(record)
 
     def portion(self, index: int) -> Arrays:
         """Each round serves every portion once, in an order of its own."""
-        rounds, place = divmod(index, len(self._portions))
-        order = list(range(len(self._portions)))
-        random.Random(derive_seed(self._seed, "records", rounds)).shuffle(order)
-        return self._portions[order[place]]
+        firsts = range(0, len(self._shelf.places), GAMES_A_PORTION)
+        count = len(self._of_runs) + len(firsts)
+        rounds, place = divmod(index, count)
+        chosen = _order(count, derive_seed(self._seed, "records", rounds))[place]
+        if chosen < len(self._of_runs):
+            return self._of_runs[chosen]
+        first = firsts[chosen - len(self._of_runs)]
+        places = self._shelf.places[first : first + GAMES_A_PORTION]
+        return join_games([self._shelf.game(place) for place in places])

@@ -1,4 +1,7 @@
-"""Which games are learned from: records, a teacher's or a curriculum's; and taking them out."""
+"""Which games are learned from: records, a teacher's or a curriculum's."""
+
+import json
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -6,9 +9,11 @@ import reference as ref
 import torch
 
 import hexzero
+from hexzero.cli.train import compose
 from hexzero.nn.batch import GraphBatch
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
 from hexzero.training.dataset import run_games
+from hexzero.training.lessons import RecordedGames
 
 WON = "(;FF[4]GM[11]SZ[4]RE[B+];B[d1];W[a1];B[c2];W[a2];B[b3])"
 
@@ -36,6 +41,52 @@ def test_records_teach_their_moves_and_results(cli, tiny, tmp_path, caplog):
     policy, value = opening(hexzero.load_checkpoint(run).network)
     assert policy["d1"] + policy["a4"] > 0.8 and value > 0.8  # the same move, turned half round
     assert {tuple(games["lengths"].tolist()[:1]) for games in run_games(run)} == {(5,)}
+
+
+def lessons(path, *settings):
+    return RecordedGames(compose([f"records={path}", *settings]))
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [WON.replace("W[a2]", "W[a1]"), WON[:-1], WON[:-3], WON[:12], WON[:-1] + "C[cut"],
+    ids=["illegal", "unclosed", "in a move", "in the root", "in a comment"],
+)
+def test_a_broken_game_is_left_out_and_counted(broken, tmp_path, caplog):
+    (path := tmp_path / "games.sgfs").write_text("\n".join([WON, WON, broken, WON, WON, broken]))
+    assert lessons(path).portion(0)["lengths"].tolist() == [5] * 4
+    assert "from 4 games, and leaving out 2 illegal or cut off" in caplog.text
+    assert "games.sgfs: game 3: line 3" in caplog.text and "game 6: line 6" in caplog.text
+
+
+def test_a_folders_empty_file_is_left_out_and_its_archives_are_read(tmp_path, caplog):
+    game = {"boardsize": 4, "moves": "a2 swap-pieces c3", "winner": "blue", "outcome": "time"}
+    (tmp_path / "archive.json").write_text(json.dumps([game]))
+    (tmp_path / "empty.sgf").touch()
+    games = lessons(tmp_path).portion(0)
+    assert (games["moves"].tolist(), games["values"].tolist()) == ([4, 16, 10], [-1, 1, -1])
+    assert "1 unreadable" in caplog.text and "empty.sgf: no game was found" in caplog.text
+
+
+def test_a_large_file_takes_bounded_memory_and_is_served_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("hexzero.records.text.MAX_BYTES", 100_000)
+
+    def load(count):
+        with (path := tmp_path / f"{count}.sgfs").open("w") as file:
+            for n in range(count):
+                moves = f";B[a{n % 26 + 1}];W[b{n // 26 + 1}]"
+                file.write(f"(;FF[4]GM[11]SZ[26]RE[B+]GC[{'1' * 20_000}]{moves})")
+        tracemalloc.start()
+        try:
+            return lessons(path), tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    (few, low), (many, high) = load(110), load(220)  # 2.2 and 4.4 MB
+    assert high < low + 3e5 and few.checksum != many.checksum
+    for first in (0, 7):
+        games = [many.portion(first + n)["moves"].reshape(-1, 2) for n in range(7)]
+        assert len(np.unique(np.concatenate(games), axis=0)) == sum(map(len, games)) == 220
 
 
 def test_a_runs_games_teach_another_encoder(cli, tiny, run_dir, tmp_path):
@@ -93,29 +144,3 @@ def test_bad_lessons_are_named_and_make_no_run(settings, cause, cli, tmp_path, m
     monkeypatch.chdir(tmp_path)
     assert cause in cli("train", *settings)[0]
     assert not list(tmp_path.iterdir())
-
-
-def test_a_dataset_holds_every_position_that_was_kept(cli, run_dir, tmp_path):
-    out = tmp_path / "positions.npz"
-    assert cli("dataset", run_dir, out, "--encoder", "plain", "--target", "ownership")[0] == 0
-    data, expected = np.load(out), []
-    for games in run_games(run_dir):
-        moves = zip(games["moves"], games["values"], games["policy_sizes"], strict=True)
-        for length in games["lengths"]:
-            state = hexzero.new_game("hex", size=4)
-            for move, value, taught in (next(moves) for _ in range(length)):
-                expected += [(state.encode("plain"), value)] * bool(taught)
-                state.play(ref.name(move % 4, move // 4))
-    for name in ("x", "neighbors"):
-        np.testing.assert_array_equal(data[name], np.concatenate([g[name] for g, _ in expected]))
-    assert data["value"].tolist() == [value for _, value in expected]
-    np.testing.assert_allclose(data["policy"].reshape(-1, 16).sum(1), 1, atol=1e-5)
-    assert (np.isnan(data["ownership"]) == ~data["legal"]).all()
-
-    graphs = hexzero.ReplayDataset(run_dir, "plain")
-    first, last = graphs[0], graphs[-1]
-    assert len(graphs) == len(expected) and last.validate()
-    np.testing.assert_array_equal([first.x, last.x], [expected[0][0]["x"], expected[-1][0]["x"]])
-    assert (
-        "no target 'score'" in cli("dataset", run_dir, tmp_path / "b.npz", "--target", "score")[0]
-    )
