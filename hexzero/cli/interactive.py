@@ -122,7 +122,7 @@ def _origin(text: str) -> str:
 
 def _lines() -> io.TextIOWrapper:
     assert isinstance(sys.stdin, io.TextIOWrapper)
-    sys.stdin.reconfigure(errors="replace")
+    sys.stdin.reconfigure(errors="replace", newline=None)
     return sys.stdin
 
 
@@ -152,6 +152,8 @@ def run_htp(args: argparse.Namespace) -> None:
     with ExitStack() as stack:
         [player] = options.open_players([args.player], args, stack)
         start = options.chosen_game(args, [player])
+        if args.max_moves is None:
+            start = live_game(start)
         if traits(start).swap is not None:
             # HexGui does not say when a swap has been taken, so the engine waits to be allowed one.
             start = new_game(start.game, **start.options | {"swap": bool(args.swap)})

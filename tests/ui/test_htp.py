@@ -245,6 +245,14 @@ def test_the_other_games():
     assert hexo.raw("genmove w")[0] == "?"
 
 
+def test_a_script_with_cr_line_ends_plays_hexo_past_200_stones():
+    plays = [f"play {'wb'[n // 2 % 2]} {2 * n + 2},0" for n in range(204)]
+    script = "\r".join([*plays, "genmove w"]).encode()
+    command = [*COMMAND, "random", "--game", "hexo"]
+    replies = subprocess.run(command, input=script, capture_output=True, check=True).stdout
+    assert re.fullmatch(rb"(= \n\n){204}= -?\d+,-?\d+\n\n", replies)
+
+
 def test_standard_output_holds_only_protocol():
     done = subprocess.run(
         COMMAND, input=b"1 name\n\xff\nquit\nname\n", capture_output=True, check=True
