@@ -15,11 +15,17 @@ LINK = re.compile(
 )
 _SIZE = re.compile(r"([0-9]{1,6})(?:x([0-9]{1,6}))?(?:[a-z][0-9]*+)*+", re.IGNORECASE)
 _TOKEN = re.compile(r"[a-z]++[0-9]++|:[sp]|:[rf][bw]$", re.IGNORECASE)
+# A spreadsheet takes the link's comma for the end of a column.
+_PARTED = re.compile(r"""[^#]*+#\w++,?+[ \t;"]++,?+"?+[a-z][0-9]""", re.IGNORECASE)
 _WORDS = {":s": "swap", ":S": "swap-sides", ":p": "pass", ":P": "pass"}
 
 
 def _parse(link: str, line: int) -> Record:
     """After the `#` come the size and display options, the moves, and those ahead."""
+    if _PARTED.match(link):
+        raise InputError(f"line {line}: a comma alone must part the link's size from its moves")
+    if ":S" in link and re.search("#.*[A-RT-Z][0-9]", link):
+        raise InputError(f"line {line}: the link is in capitals, so :S may mean :s, another swap")
     head, *parts = unquote(link.partition("#")[2]).split(",")
     if not (size := _SIZE.fullmatch(head)):
         raise InputError(f"the link names no board size: {head[:20]!r} follows its #")
@@ -42,7 +48,7 @@ def _parse(link: str, line: int) -> Record:
 
 def games(reader: Reader) -> Iterator[Unread]:
     while reader.seek(LINK) and (link := LINK.match(reader.text, reader.offset)):
-        yield reader.take(link.end(), _parse)
+        yield reader.take((_PARTED.match(reader.text, reader.offset) or link).end(), _parse)
 
 
 def hexworld_link(record: Record) -> str:

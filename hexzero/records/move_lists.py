@@ -82,17 +82,18 @@ def _leading_moves(text: str) -> tuple[list[Move], int]:
     return moves, offset
 
 
-def _moves_of(text: str, line: int) -> list[Move]:
+def _moves_of(text: str, line: int | None) -> list[Move]:
     moves, offset = _leading_moves(text)
     if len(moves) > MAX_STEPS:
         raise InputError(f"the game has more than {MAX_STEPS} moves")
     if (skipped := _SKIP.match(text, offset)) and (rest := text[skipped.end() :]):
-        raise InputError(f"line {line_at(text, skipped.end(), line)}: {rest[:20]!r} is not a move")
+        place = f"line {line_at(text, skipped.end(), line)}" if line else f"move {len(moves) + 1}"
+        raise InputError(f"{place}: {rest[:20]!r} is not a move")
     return moves
 
 
 def words_of(text: str) -> list[str]:
-    return [str(move) for move in _moves_of(text, 1)]
+    return [str(move) for move in _moves_of(text, None)]
 
 
 def _parse(size: int | None, game: str | None, text: str, line: int) -> Record:

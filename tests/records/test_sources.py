@@ -234,6 +234,10 @@ def test_a_record_speaks_in_its_files_frame_and_numbers():
     [
         (WORLD + "11x9c1,a1", "11x9, and only square"),
         (WORLD + ",a1", "names no board size"),
+        (WORLD + "5c1\ta1b2", "a comma alone"),
+        (f'"{WORLD}5c1","a1b2"', "a comma alone"),
+        (WORLD + "5c1, a1b2", "a comma alone"),
+        ((WORLD + "5c1,a2:sb2").upper(), "in capitals"),
         (WORLD + "5,a1:qb2", "move 2 of the link"),
         (WORLD + "5,a1f1", "move 2: .*off the board$"),
         (WORLD + "5,a1b1:s", "move 3: .*swap"),
