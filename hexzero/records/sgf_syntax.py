@@ -26,12 +26,16 @@ _MAX_VALUES = 4 * MAX_NODES
 def tree_end(text: str, offset: int) -> int | None:
     """Just past the `)` that closes the tree, or None if it is cut short."""
     depth, limit = 0, len(text)
+    inner_root = 0  # the depth at which one began, while it is open
     while bracket := _TO_BRACKET.match(text, offset, limit):
         offset = bracket.end()
         if depth and bracket[1] == "(" and GAME_START.match(text, offset - 1):
-            limit = min(limit, offset + _MERGED_WITHIN)
+            if inner_root:
+                break
+            limit, inner_root = min(limit, offset + _MERGED_WITHIN), depth
         if (depth := depth + (1 if bracket[1] == "(" else -1)) == 0:
             return offset
+        inner_root *= depth > inner_root
     return None
 
 
