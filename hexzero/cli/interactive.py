@@ -9,6 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import platformdirs
+
 from hexzero.cli import options
 from hexzero.errors import InputError
 from hexzero.games import live_game, new_game, traits
@@ -88,6 +90,12 @@ def _add_serve(commands: options.Commands) -> None:
         default=8000,
         metavar="N",
         help="the port to listen on; 0 takes any that is free (default: %(default)s)",
+    )
+    serve.add_argument(
+        "--data",
+        type=Path,
+        metavar="DIR",
+        help="the folder that games are kept in (default: hexzero in your data folder)",
     )
     serve.add_argument(
         "--player",
@@ -177,6 +185,7 @@ def run_serve(args: argparse.Namespace) -> None:
     from hexzero.nn.device import use_threads
     from hexzero.ui.web.app import LOOPBACK_NAMES, create_app
     from hexzero.ui.web.roster import Roster
+    from hexzero.ui.web.store import Store
 
     use_threads(1)
     family, host = (
@@ -184,10 +193,12 @@ def run_serve(args: argparse.Namespace) -> None:
     )
     roster = Roster(_named_checkpoints(args.player))
     hosts = LOOPBACK_NAMES if host in LOOPBACK_NAMES else ["*"]
-    app = create_app(roster, hosts, origins=args.allow_origin)
+    store = Store(args.data.expanduser() if args.data else platformdirs.user_data_path("hexzero"))
+    app = create_app(roster, store, hosts, args.allow_origin)
     try:
         listener = socket.create_server((args.host, args.port), family=family)
     except OSError as error:
         raise InputError(f"cannot listen on {host}:{args.port}: {error.strerror}") from None
     print(f"Serving at http://{host}:{listener.getsockname()[1]}/", flush=True)
+    print(f"Games are kept in {store.path}", file=sys.stderr)
     uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

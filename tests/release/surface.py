@@ -176,7 +176,7 @@ def routes():
     from hexzero.ui.web.app import create_app
     from hexzero.ui.web.roster import Roster
 
-    schema, found = create_app(Roster({})).openapi(), {}
+    schema, found = create_app(Roster({}), store=None).openapi(), {}
     for path, methods in schema["paths"].items():
         for method, route in methods.items():
             inputs = route.get("parameters", [])

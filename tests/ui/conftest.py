@@ -1,11 +1,11 @@
+import contextlib
 import functools
 import os
 import shutil
-import subprocess
-import sys
 
 import httpx
 import pytest
+from ui.serving import Server
 
 QUIET = [
     "--disable-background-networking",
@@ -15,22 +15,39 @@ QUIET = [
     "--disable-gpu",
     "--disable-software-rasterizer",
 ]
-SCREENS = {
-    "desktop": {"viewport": {"width": 1280, "height": 720}},
-    "phone": {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True},
-}
 
 
 @pytest.fixture(scope="session")
-def server():
-    """The address of a real `hexzero serve` on a free loopback port."""
-    command = [sys.executable, "-P", "-m", "hexzero", "serve", "--port", "0"]
-    command += ["--allow-origin", "HTTPS://Bots.example:443/play"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.stdout.readline().split()[-1]
-        finally:
-            process.kill()
+def server(tmp_path_factory):
+    """The address of a real `hexzero serve`."""
+    data, origin = tmp_path_factory.mktemp("games"), "HTTPS://Bots.example:443/play"
+    running = Server("--data", data, "--allow-origin", origin)
+    yield running.address
+    running.kill()
+
+
+@pytest.fixture(scope="session")
+def roster():
+    from hexzero.ui.web.roster import Roster
+
+    return Roster({})
+
+
+@pytest.fixture
+def started(roster, tmp_path):
+    """Gives a client of a new server in this process. All keep their games in `tmp_path`."""
+    from fastapi.testclient import TestClient
+
+    from hexzero.ui.web.app import create_app
+    from hexzero.ui.web.store import Store
+
+    with contextlib.ExitStack() as stack:
+
+        def start(store=None):
+            app = create_app(roster, store or Store(tmp_path))
+            return stack.enter_context(TestClient(app, "http://localhost/"))
+
+        yield start
 
 
 @pytest.fixture(scope="session")
@@ -50,10 +67,10 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
-@pytest.fixture(scope="module", params=SCREENS)
+@pytest.fixture(scope="module", params=["desktop", "phone"])
 def visitor(request, browser, client):
     """Gives a person by name. Each has a browser of their own, which tests share."""
-    from ui.visitor import Visitor
+    from ui.visitor import SCREENS, Visitor
 
     yield functools.cache(lambda name: Visitor(browser, client, SCREENS[request.param]))
     for context in browser.contexts:

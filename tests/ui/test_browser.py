@@ -4,11 +4,10 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from ui.visitor import until
+from ui.serving import until
 
 import hexzero
 from hexzero.games import traits
-from hexzero.ui.web.tables import MAX_TABLES
 
 
 def test_a_whole_game_against_the_network(me):
@@ -42,7 +41,7 @@ def test_a_finished_game_between_two_people_stays_finished(me, guest):
         expect(visitor["#undo"]).to_be_disabled()
     expect(me["#situation"]).to_have_text("You won.")
     expect(guest["#situation"]).to_have_text("You lost.")
-    guest.press("#back")
+    guest.press("#moves button >> nth=0")
     guest.sees_stones(1)
     expect(guest["#undo"]).to_be_disabled()
     guest.place("a1")  # only a side line
@@ -65,13 +64,34 @@ def test_your_own_invitation_leaves_the_seat_free(me, guest):
     expect(guest["#players .side1"]).to_contain_text("White · you")
 
 
-def test_a_watcher_is_told_so(me, guest):
+def test_the_invitation_is_in_view_and_is_copied(me):
+    me.sit(size=4)
+    me.new_game(size=11, opponent="link")
+    for part in ("#invite-link", "#invite .copy"):
+        expect(me[part]).to_be_in_viewport(ratio=1)
+    me.press("#invite .copy")
+    expect(me["#invite .copy"]).to_have_text("Copied")
+    me["#move"].press("Control+v")
+    assert "&invitation=" in me["#move"].input_value() == me["#invite-link"].input_value()
+    me["#move"].clear()
+    board = me.box("#board")
+    me.admit_guest()
+    expect(me["#invite"]).to_be_hidden()
+    assert me.box("#board") == board
+
+
+def test_watchers_have_a_link_and_a_late_guest_watches_with_no_error(me, guest):
     me.sit(opponent="link", size=5)
     link = me["#invite-link"].input_value()
+    me.press("#share")
+    guest.visit(me["#watch-link"].input_value())
+    me.press("#watching .close")
+    expect(guest["#situation"]).to_have_text("You are watching.")
+    expect(guest["#notice"]).to_be_hidden()
     me.admit_guest()
     guest.visit(link)
-    expect(guest["#situation"]).to_contain_text("You are watching")
-    expect(guest["#notice"]).to_contain_text("has been used")
+    expect(guest["#situation"]).to_have_text("The seat is taken. You are watching.")
+    expect(guest["#notice"]).to_be_hidden()
     expect(guest["#resign"]).to_be_disabled()
     me.place("c3")
     guest.sees_stones(1)
@@ -129,8 +149,8 @@ def test_save_undo_and_resign_act_on_what_is_shown_or_say_otherwise(me):
     me.press("#back")
     me.press("#back")
     me.sees_stones(2)
-    expect(me["#save"]).to_have_text("Save to here")
-    assert hexzero.read_game(me.save()).stones() == {"a1": 0, "b2": 1}
+    assert len(hexzero.read_game(me.save()).stones()) == 4
+    assert hexzero.read_game(me.save("#save-line")).stones() == {"a1": 0, "b2": 1}
     me.press("#resign")
     expect(me["#question"]).to_contain_text("after move 4, not the position shown")
     me.press("#no")
@@ -166,7 +186,7 @@ def test_hexo_shows_and_marks_both_of_the_opponents_stones(me):
         reply("8,0")
         reply("16,0")
         route.fulfill(
-            response=route.fetch(url=route.request.url.replace("/move", ""), method="GET")
+            response=route.fetch(url=route.request.url.partition("/move")[0], method="GET")
         )
 
     me.page.route("**/move?*", answer_at_once, times=1)
@@ -198,19 +218,10 @@ def test_dragging_and_zooming_place_no_stone(me):
     assert me.held()["moves"] == ["0,1"]
 
 
-def test_untouched_games_expire_first(me, client):
-    finished = client.post("api/games", json={"opponent": "here"}).json()
-    me.post(finished["id"], "resign", finished["token"])
-    me.hear_no_news()  # so that it does not count as on a screen for a while after it is left
+def test_a_game_that_is_gone_says_so(me):
     me.sit(size=4)
-    me.new_game(size=5, opponent="here")
-    me.place("c3")
-    for _ in range(MAX_TABLES):
-        client.post("api/games", json={"opponent": "here", "size": 2}).raise_for_status()
-    me.place("b4")
-    assert me.held(finished["id"])["over"]
-    me.page.go_back()
-    expect(me["#notice"]).to_contain_text("expired")
+    me.page.goto(f"{me.address}#game=gone")
+    expect(me["#notice"]).to_contain_text("no such game")
     expect(me["#board"]).to_be_hidden()
     me.new_game(size=3, opponent="here")
     expect(me["#notice"]).to_be_hidden()
@@ -243,6 +254,27 @@ def test_rules_are_one_click_away_and_names_match_colours(me):
         expect(me["#rules-text"]).to_be_in_viewport()
         expect(me["#rules-text"]).to_contain_text(goal)
         me.press("#rules .close")
+
+
+def test_the_page_fits_its_screen_and_black_shows_in_dark_mode(me):
+    me.page.emulate_media(color_scheme="dark")
+    me.sit(text=f"(;SZ[19]PB[{'Long' * 30}];B[a1]C[{'word' * 50}](;W[b2])(;W[c3]))")
+    me.press("#side-lines button")
+    expect(me["#undo"]).to_have_text("Undo in line")
+    spilling = """() => [document.documentElement, ...document.querySelectorAll("button, .button")]
+      .filter(node => node.scrollWidth > node.clientWidth
+        || node.getBoundingClientRect().right > screen.width).map(node => node.id)"""
+    assert me.page.evaluate(spilling) == []
+
+    def light(selector, part):
+        style = me[selector].first.evaluate("(node, part) => getComputedStyle(node)[part]", part)
+        return (sum(map(int, re.findall(r"\d+", style)[:3])) / 765) ** 2.2 + 0.05
+
+    # Black's edges, and its share of the graph, are as dark as the page and show by their rim.
+    for rim in (light(".casing", "stroke"), light("#graph", "outlineColor")):
+        assert rim / light(".edge.side0", "stroke") > 7
+    assert light(".cell", "fill") / light(".stone.side0", "fill") > 4.5
+    me.page.emulate_media(color_scheme="light")
 
 
 def test_the_move_list_follows_the_game_and_arrow_keys_need_no_focus(me):

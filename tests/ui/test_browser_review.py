@@ -40,7 +40,11 @@ def test_a_loaded_record_is_played_on_against_a_chosen_opponent(me):
 def test_links_move_lists_and_site_json_open_as_text_or_as_a_file(me):
     me.sit(size=4)
     for text, title, moves in [
-        ("https://hexworld.org/board/#7c1,c2:sd4:pe5", "Hex 7x7", "1. c2|2. swap|3. d4|5. e5"),
+        (
+            "https://hexworld.org/board/#7c1,c2:sd4:pe5",
+            "Hex 7x7",
+            "1. c2|2. swap|3. d4|4. pass|5. e5",
+        ),
         ("https://trmph.com/hex/board#8,b2f6", "Hex 8x8", "1. b2|2. f6"),
         ("1. A3 2. k11", "Hex 11x11", "1. a3|2. k11"),
         ("version[1];\n1. [1,0][0,2];", "HeXO", "1. [1,0]|[0,2]"),
@@ -60,7 +64,7 @@ def test_a_move_list_takes_a_game_and_a_size_and_a_refusal_keeps_the_text(me):
     me.paste("c2 swap l12")
     expect(me["#load-notice"]).to_contain_text("off the board")
     me["#list-game"].select_option("quadhex")
-    me["#list-size"].fill("12")
+    me["#list-size"].select_option("12")
     expect(me["#load-notice"]).to_be_hidden()
     me.press("#open")
     expect(me["#title"]).to_have_text("Quadrant Hex 12x12 with swap")
@@ -98,7 +102,7 @@ def test_side_lines_keep_the_main_line(me):
     me.sees_stones(1)
     me.place("e5", "d4")
     expect(me["#situation"]).to_have_text("A side line from move 2.")
-    assert hexzero.read_game(me.save()).stones() == {"a1": 0, "e5": 1, "d4": 0}
+    assert hexzero.read_game(me.save("#save-line")).stones() == {"a1": 0, "e5": 1, "d4": 0}
     me.page.reload()
     expect(me["#side-lines button"]).to_have_text(["2. e5", "3. d4"])
     expect(me["#moves button"]).to_have_text(main)
@@ -108,6 +112,20 @@ def test_side_lines_keep_the_main_line(me):
     me.press("#last")
     me.place("e1")
     expect(me["#moves button"]).to_have_text([*main, "4. e1"])
+
+
+def test_a_files_tree_is_shown_changed_and_saved(me):
+    me.sit(size=4)
+    me.upload(b"(;SZ[5]EV[Club];B[c3](;W[b4];W[resign])(;W[a1]C[<b>Try</b> this];B[e5]))")
+    expect(me["#side-lines button"]).to_have_text(["2. a1", "3. e5"])
+    me.press("#side-lines .commented")
+    expect(me["#comment"]).to_have_text("<b>Try</b> this")
+    me.press("#promote")
+    expect(me["#moves button"]).to_have_text(["1. c3", "2. a1", "3. e5"])
+    expect(me["#side-lines button"]).to_have_text(["2. b4", "White resigns"])
+    saved = "".join(me.save().read_text().split())
+    assert "EV[Club]" in saved
+    assert saved.endswith("(;W[a1]C[<b>Try</b>this];B[e5])(;W[b4];W[resign]))")
 
 
 def test_the_graph_goes_to_a_move_and_the_best_line_is_on_the_board(me):

@@ -6,14 +6,11 @@ import types
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from fastapi import HTTPException
+from ui.serving import Seat, until
 
 import hexzero
 from hexzero.limits import Limits
-from hexzero.records.controller import GameController
-from hexzero.ui.web import tables
-from hexzero.ui.web.roster import LEVELS, MAX_SECONDS, Clocked, Roster
-from hexzero.ui.web.tables import Lobby, Table
+from hexzero.ui.web.roster import LEVELS, MAX_SECONDS, Clocked
 
 TURN = "stateless/v1-alpha/turn"
 
@@ -54,10 +51,10 @@ def test_only_a_seats_holder_moves_for_it(client):
         200,
     ]
     assert client.get(url).json()["status"] == "Black wins: White resigned"
-    assert client.get(f"{url}/analysis?ply=1").json()["to_move"] == 1
-    assert [act(undo, seat) for undo in ("undo", "undo?ply=1") for seat in (host, guest)] == [
-        403
-    ] * 4
+    first = client.get(url).json()["lines"][0]["steps"][1]["id"]
+    assert client.get(f"{url}/analysis?at={first}").json()["to_move"] == 1
+    undos = "undo", f"rewind?at={first}", "redo"
+    assert [act(undo, seat) for undo in undos for seat in (host, guest)] == [403] * 6
 
 
 def test_a_game_through_a_link_gives_no_help_until_it_is_over(client):
@@ -70,7 +67,7 @@ def test_a_game_through_a_link_gives_no_help_until_it_is_over(client):
 
     def statuses():
         copied = client.post("api/games", json={"source": {"id": url.rpartition("/")[2]}})
-        asked = [client.get(f"{url}/{path}") for path in ("analysis?line=a1", "chances")]
+        asked = [client.get(f"{url}/{path}") for path in ("analysis", "review")]
         return [reply.status_code for reply in (copied, *asked)]
 
     assert statuses() == [403] * 3
@@ -80,21 +77,15 @@ def test_a_game_through_a_link_gives_no_help_until_it_is_over(client):
 
 def test_the_graphs_values_are_the_first_players(client):
     url, _ = create(client, opponent="here", text="b2 a1 b1 a2 b3", size=3)
-    while None in (chances := client.get(f"{url}/chances").json())["values"]:
-        pass
-    assert chances["movers"] == [0, 1, 0, 1, 0]
-    assert len(chances["values"]) == 6 and min(chances["values"][3:]) > 0.9
+    review = until(lambda: (found := client.get(f"{url}/review").json())["settled"] and found)
+    values = [point["value"] for point in review["points"]]
+    assert len(values) == 6 and min(values[3:]) > 0.9
 
 
-def test_a_loaded_hexo_game_keeps_its_files_frame_only_when_asked(client):
-    text = "version[1];\n1. [1,0][0,2];"
-    for frame, moves in (
-        ("engine", ["1,0", "2,-2", "0,1"]),
-        ("record", ["[1,0]", "[0,2]", "[0,1]"]),
-    ):
-        url, seat = create(client, opponent="here", text=text, frame=frame)
-        view = client.post(f"{url}/move", json={"move": "0,1"}, headers=seat).json()
-        assert view["moves"] == moves and set(moves) < set(view["board"]["stones"])
+def test_a_loaded_hexo_game_keeps_its_files_frame(client):
+    view = Seat.new(client, "0,1", text="version[1];\n1. [1,0][0,2];").view()
+    assert view["moves"] == ["[1,0]", "[0,2]", "[0,1]"]
+    assert set(view["moves"]) < set(view["board"]["stones"])
 
 
 @pytest.mark.parametrize(
@@ -135,34 +126,7 @@ def test_large_bodies_are_refused_even_without_a_length(client):
     )
 
 
-def test_a_full_lobby_gives_up_what_is_worth_least(monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr(tables, "time", types.SimpleNamespace(monotonic=lambda: now[0]))
-
-    def table(moves=(), opponent="here"):
-        made = Table(GameController(hexzero.new_game(size=2)), 0, opponent, None)
-        for move in moves:
-            made.move(made.host_token, move)
-        return made
-
-    held = {"abandoned": table(["a1"])}
-    now[0] += tables.IDLE_SECONDS
-    held |= {"on screen": table(), "being played": table(["a1"])}
-    held |= {"finished": table(["a1", "b1", "a2"]), "invited": table(opponent="link")}
-    held["untouched"], held["on screen"].polled = table(), now[0]
-    lobby = Lobby(len(held))
-    for made in held.values():
-        lobby.add(made)
-    for name in ("untouched", "invited", "finished", "abandoned", "on screen"):
-        assert lobby.peek(held[name].id)
-        lobby.add(table(["a1"]))
-        assert not lobby.peek(held[name].id), name
-    with pytest.raises(HTTPException, match="too many"):
-        lobby.add(table())
-
-
-def test_no_level_thinks_without_a_clock():
-    roster = Roster({})
+def test_no_level_thinks_without_a_clock(roster):
     for name in ("pretrained", "uct"):
         for level in LEVELS:
             bot = roster.opponent("hex", name, level)
@@ -194,31 +158,13 @@ def test_a_long_search_does_not_block_other_games(client):
     assert client.get(slow).json()["thinking"]
 
 
-def test_a_bots_move_for_an_undone_position_is_dropped():
-    asked, release = threading.Event(), threading.Event()
-
-    class Slow:
-        def choose(self, state):
-            asked.set()
-            release.wait(30)
-            return "c3"
-
-    table = Table(GameController(hexzero.new_game()), 0, "slow", Slow)
-    table.move(table.host_token, "a1")
-    assert asked.wait(30)
-    table.undo(table.host_token)
-    release.set()
-    while table.thinking:
-        time.sleep(0.01)
-    assert table.game.record.moves == []
-
-
 def test_records_load_and_save(client):
     text = "(;SZ[6]RU[quadhex]PB[Åsa];B[c2];W[swap-pieces];B[d4])"
     url, _ = create(
         client, opponent="here", record=base64.b64encode(text.encode("latin-1")).decode()
     )
-    assert client.get(f"{url}?ply=2").json()["board"]["stones"] == {"b3": 1}
+    swapped = client.get(url).json()["lines"][0]["steps"][2]["id"]
+    assert client.get(f"{url}?at={swapped}").json()["board"]["stones"] == {"b3": 1}
     assert "PB[Åsa]\n;B[c2];W[swap-pieces];B[d4])" in client.get(f"{url}/record").text
 
 

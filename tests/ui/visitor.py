@@ -1,20 +1,18 @@
 """Someone at the page, with a mouse or with a finger."""
 
+import copy
 import json
-import time
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
+from ui import serving
 
-PATIENCE = 60_000  # milliseconds
+PATIENCE = 1000 * serving.PATIENCE  # milliseconds
 expect.set_options(timeout=PATIENCE)
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE / 1000
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return value
+SCREENS = {
+    "desktop": {"viewport": {"width": 1280, "height": 720}},
+    "phone": {"viewport": {"width": 320, "height": 640}, "is_mobile": True, "has_touch": True},
+}
 
 
 class Visitor:
@@ -29,7 +27,7 @@ class Visitor:
         self.leave()
 
     def _note_if_outside(self, request):
-        if not request.url.startswith(self.address):
+        if not request.url.removeprefix("blob:").startswith(self.address):
             self.problems.append(request.url)
 
     def tidy(self):
@@ -55,15 +53,22 @@ class Visitor:
 
     def visit(self, address=None):
         self.page.goto(address or self.address)
-        expect(self[f"#save[href*='games/{self.game}']"]).to_be_visible()
+        self.page.wait_for_function("() => location.hash === `#game=${document.body.dataset.game}`")
+
+    @contextmanager
+    def another_tab(self):
+        other = copy.copy(self)
+        with self.context.new_page() as other.page:
+            other.visit(self.page.url)
+            yield other
 
     def sit(self, moves=(), **settings):
         """Opens a game that was set up without the dialogs."""
         made = self.client.post("api/games", json={"opponent": "here"} | settings)
-        game, token = made.raise_for_status().json().values()
+        game, self.token = made.raise_for_status().json().values()
         for move in moves:
-            self.post(game, "move", token, move=move)
-        entry = [f"game:{game}", json.dumps({"token": token})]
+            self.post(game, "move", self.token, move=move)
+        entry = [f"game:{game}", json.dumps({"token": self.token})]
         self.page.evaluate("entry => localStorage.setItem(...entry)", entry)
         self.visit(f"{self.address}#game={game}")
         return game
@@ -95,12 +100,20 @@ class Visitor:
     def box(self, selector):
         """Found and measured in one step, since any answer from the server redraws the marks."""
         expect(self[selector].first).to_be_attached()
-        measure = "s => document.querySelector(s).getBoundingClientRect().toJSON()"
+        measure = "s => [...document.querySelectorAll(s)].at(-1).getBoundingClientRect().toJSON()"
         return self.page.evaluate(measure, selector)
 
-    def centre(self, cell):
-        box = self.box(f"[data-cell='{cell}']")
+    def middle(self, selector):
+        """Of the last element that matches."""
+        box = self.box(selector)
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    def centre(self, cell):
+        return self.middle(f"[data-cell='{cell}']")
+
+    def type(self, move):
+        self["#move"].fill(move)
+        self["#move"].press("Enter")
 
     def press_at(self, point):
         (self.page.touchscreen.tap if self.touch else self.page.mouse.click)(*point)
@@ -113,8 +126,7 @@ class Visitor:
     def choose(self, **fields):
         """Fills in the open dialog for a game, and starts it."""
         for name, value in fields.items():
-            field = self[f"#setup [name={name}]"]
-            (field.fill if name == "size" else field.select_option)(str(value))
+            self[f"#setup [name={name}]"].select_option(str(value))
         self.press("#start")
         expect(self["#setup"]).to_be_hidden()
 
@@ -130,9 +142,9 @@ class Visitor:
     def upload(self, data):
         self["#file"].set_input_files({"name": "game", "mimeType": "text/plain", "buffer": data})
 
-    def save(self):
+    def save(self, button="#save"):
         with self.page.expect_download() as download:
-            self.press("#save")
+            self.press(button)
         return download.value.path()
 
     def sees_stones(self, count):

@@ -1,50 +1,40 @@
-"""The routes of the browser game."""
+"""The server: starting games, and the routes of its other parts."""
 
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Depends, FastAPI, HTTPException, Response
+from fastapi import FastAPI, HTTPException
 from fastapi.staticfiles import StaticFiles
 
+from hexzero.errors import InputError
 from hexzero.records.controller import GameController
-from hexzero.records.files import format_record, record_suffix
 from hexzero.records.record import Record
 from hexzero.ui.web import views
-from hexzero.ui.web.analysis_routes import ANALYSIS_SECONDS as ANALYSIS_SECONDS
 from hexzero.ui.web.analysis_routes import analysis_routes
 from hexzero.ui.web.bot_routes import CAPABILITIES_PATH, TURN_PATH, bot_routes
+from hexzero.ui.web.facts import Standing, new_token
+from hexzero.ui.web.game_routes import game_routes
 from hexzero.ui.web.guards import guard, share
-from hexzero.ui.web.requests import (
-    Brought,
-    JoinRequest,
-    Line,
-    MoveRequest,
-    NewGame,
-    Ply,
-    Source,
-    StandingsRequest,
-    Token,
-)
+from hexzero.ui.web.lobby import Lobby
+from hexzero.ui.web.requests import Brought, NewGame, Source, StandingsRequest
 from hexzero.ui.web.roster import PEOPLE, Roster
-from hexzero.ui.web.tables import Lobby, Table
+from hexzero.ui.web.store import Store, StoreError
+from hexzero.ui.web.tables import Table, standing_of
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 MAX_SEARCHES = 8  # analyses and bot API turns at once; each game's bot also has one
 
 
-def _continued(tables: Lobby, source: Source) -> tuple[GameController, Record]:
-    """The position as an unfinished game, and the notation that it is shown in."""
-    table = tables.find(source.id)
-    if not views.may_analyze(table):
+def _continued(lobby: Lobby, source: Source) -> Record:
+    """The position as an unfinished game."""
+    if not (table := lobby.find(source.id)).may_analyze:
         raise HTTPException(403, "a game between two people can be played on from once it is over")
-    game = table.shown(source.ply, source.line)
-    game.record.truncate(len(game.record.moves))  # drops a resignation
-    return game, table.notation
+    record = table.tree.line(table.find(source.at))
+    record.end(None)
+    return record
 
 
 def _name_players(record: Record, request: NewGame, roster: Roster) -> None:
@@ -56,25 +46,25 @@ def _name_players(record: Record, request: NewGame, roster: Roster) -> None:
     record.names = names[0], names[1]
 
 
-def _new_table(request: NewGame, roster: Roster, tables: Lobby) -> Table:
-    if request.source:
-        game, notation = _continued(tables, request.source)
-    else:
-        game = request.controller()
-        notation = game.record if request.frame == "record" else Record(game.record.start)
-    make_bot = None
+def _new_table(request: NewGame, token: str, roster: Roster, lobby: Lobby) -> Table:
+    record = _continued(lobby, request.source) if request.source else request.chosen()
     if request.opponent not in PEOPLE:
-        make_bot = partial(roster.opponent, game.state.game, request.opponent, request.level)
-        make_bot()  # refuses an unknown name or level now
+        roster.opponent(record.start.game, request.opponent, request.level)  # or refuses them
     if request.source or request.opponent != "here":
-        _name_players(game.record, request, roster)
-    return Table(game, request.side, request.opponent, make_bot, notation)
+        _name_players(record, request, roster)
+    return Table.new(record, token, **request.model_dump(include={"opponent", "level", "side"}))
+
+
+def _entry(game: Record | InputError) -> dict[str, Any]:
+    if isinstance(game, InputError):
+        return {"problem": str(game)}
+    return views.standing_view(standing_of(GameController(game)))
 
 
 def create_app(
     roster: Roster,
+    store: Store,
     hosts: Sequence[str] = LOOPBACK_NAMES,
-    lobby: Lobby | None = None,
     origins: Sequence[str] = (),
 ) -> FastAPI:
     """Pages from `origins` may call the bot API."""
@@ -86,8 +76,7 @@ def create_app(
     )
     share(app, origins, (CAPABILITIES_PATH, TURN_PATH))
     guard(app, hosts)
-    tables, slots = lobby or Lobby(), threading.Semaphore(MAX_SEARCHES)
-    Found = Annotated[Table, Depends(tables.find)]
+    lobby, slots = Lobby(store, roster), threading.Semaphore(MAX_SEARCHES)
 
     @contextmanager
     def searching() -> Iterator[None]:
@@ -104,57 +93,29 @@ def create_app(
 
     @app.post("/api/records")
     def records(request: Brought) -> dict[str, Any]:
-        return {"games": [views.standing_view(GameController(r)) for r in request.records()]}
+        return {"games": [_entry(game) for game in request.games()]}
 
     @app.post("/api/standings")
     def standings(request: StandingsRequest) -> dict[str, Any]:
-        held = filter(None, map(tables.peek, set(request.ids)))
-        return {"games": {table.id: views.standing_view(table.game) for table in held}}
+        games = {}
+        for table_id in set(request.ids):
+            try:
+                if table := lobby.peek(table_id):
+                    summary = views.standing_view(table.facts.standing)
+                    games[table_id] = summary | {"opponent": table.facts.opponent}
+            except StoreError as error:
+                unknown = Standing(title="Unreadable", sides=("?", "?"), status=error.for_visitors)
+                games[table_id] = views.standing_view(unknown)
+        return {"games": games}
 
     @app.post("/api/games")
     def create(request: NewGame) -> dict[str, str]:
-        table = _new_table(request, roster, tables)
-        with table.changing():
-            tables.add(table)
-        return {"id": table.id, "token": table.host_token}
+        token = new_token()
+        lobby.add(table := _new_table(request, token, roster, lobby))
+        return {"id": table.facts.id, "token": token}
 
-    @app.get("/api/games/{table_id}", response_model=None)
-    def show(
-        table: Found, token: Token = "", ply: Ply = None, line: Line = "", since: int | None = None
-    ) -> dict[str, Any] | Response:
-        if since is not None:
-            table.polled = time.monotonic()
-        if since == table.version:
-            return Response(status_code=204)
-        return views.table_view(table, token, ply, line)
-
-    @app.post("/api/games/{table_id}/join")
-    def join(table: Found, request: JoinRequest, token: Token = "") -> dict[str, str]:
-        return {"token": table.join(request.invitation, token)}
-
-    @app.post("/api/games/{table_id}/move")
-    def move(table: Found, request: MoveRequest, token: Token = "") -> dict[str, Any]:
-        table.move(token, request.move)
-        return views.table_view(table, token)
-
-    @app.post("/api/games/{table_id}/undo")
-    def undo(table: Found, token: Token = "", ply: Ply = None) -> dict[str, Any]:
-        table.undo(token, ply)
-        return views.table_view(table, token)
-
-    @app.post("/api/games/{table_id}/resign")
-    def resign(table: Found, token: Token = "") -> dict[str, Any]:
-        table.resign(token)
-        return views.table_view(table, token)
-
-    @app.get("/api/games/{table_id}/record")
-    def record(table: Found, ply: Ply = None, line: Line = "") -> Response:
-        shown = table.shown(ply, line).record
-        text, suffix = format_record(shown), record_suffix(shown)
-        saved_as = {"Content-Disposition": f'attachment; filename="hexzero-game{suffix}"'}
-        return Response(text.encode(errors="replace"), headers=saved_as, media_type="text/plain")
-
-    app.include_router(analysis_routes(roster, tables, searching))
+    app.include_router(game_routes(lobby))
+    app.include_router(analysis_routes(roster, lobby, searching))
     app.include_router(bot_routes(roster, searching))
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     return app

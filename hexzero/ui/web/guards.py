@@ -10,6 +10,8 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hexzero.ui.web.store import StoreError
+
 MAX_BODY_BYTES = 1 << 20
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -65,6 +67,8 @@ def _refusal(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         problem, status = error.errors()[0], 422
         detail = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+    elif isinstance(error, StoreError):
+        detail, status = error.for_visitors, 507
     return JSONResponse({"detail": detail.encode(errors="replace").decode()[:300]}, status)
 
 

@@ -1,39 +1,43 @@
 """What a request to the browser game may hold."""
 
 import base64
-from collections.abc import Callable
-from typing import Annotated, Literal, TypeVar
+import itertools
+from collections.abc import Iterator
+from typing import Annotated, Literal
 
-from fastapi import Header, Query
+from fastapi import Depends, Header, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from hexzero.errors import InputError
 from hexzero.games import live_game, new_game, traits
-from hexzero.records.controller import GameController
-from hexzero.records.files import parse_record, parse_records
+from hexzero.records.files import parse_collection
 from hexzero.records.record import MAX_STEPS, Record
+from hexzero.ui.web.facts import digest
 
 MAX_REACH = 8  # of a stone, on an unbounded board: the page draws every legal cell
-MAX_LINE_TEXT = 8000
-
-_Read = TypeVar("_Read")
 
 Token = Annotated[str, Header(alias="X-Seat")]
-# These two name a position: so many of a game's moves (by default all), and then a side line's.
-Ply = Annotated[int | None, Query(ge=0)]
-Line = Annotated[str, Query(max_length=MAX_LINE_TEXT)]  # separated by spaces
+# A position's id, from a view. By default, the end of the game's own line.
+At = Annotated[str | None, Query(max_length=40)]
+MoveText = Annotated[str, Field(max_length=40)]
+
+
+def _person(token: Token = "") -> str:
+    return digest(token)
+
+
+Person = Annotated[str, Depends(_person)]
 
 
 class Source(BaseModel):
-    """A position of another open game."""
+    """A position of another game."""
 
-    id: str
-    ply: Ply = None
-    line: Line = ""
+    id: str = Field(max_length=40)
+    at: At = None
 
 
 class Brought(BaseModel):
-    """Games in any notation that `parse_records` reads."""
+    """Games in any notation that `parse_collection` reads."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -43,12 +47,14 @@ class Brought(BaseModel):
     game: str = Field("hex", max_length=20)
     size: int | None = None
 
-    def _read(self, parse: Callable[..., _Read]) -> _Read:
+    def games(self) -> Iterator[Record | InputError]:
         data = (self.text or "") if self.record is None else base64.b64decode(self.record)
-        return parse(data, self.size, self.game if "game" in self.model_fields_set else None)
-
-    def records(self) -> list[Record]:
-        return self._read(parse_records)
+        named = self.game if "game" in self.model_fields_set else None
+        for game in parse_collection(data, self.size, named):
+            if isinstance(game, Record) and traits(game.start).reach > MAX_REACH:
+                yield InputError(f"the browser plays with a radius of {MAX_REACH} at most")
+            else:
+                yield game
 
 
 class NewGame(Brought):
@@ -58,25 +64,26 @@ class NewGame(Brought):
     side: Literal[0, 1] = 0
     opponent: str = "pretrained"
     level: str = "steady"
-    index: int = Field(0, ge=0)  # which game of a collection
-    frame: Literal["engine", "record"] = "engine"  # of the cells in requests and replies
+    index: int = Field(0, ge=0, lt=1 << 31)  # which game of a collection
     source: Source | None = None
 
-    def controller(self) -> GameController:
+    def chosen(self) -> Record:
         if self.record is None and self.text is None:
             options = self.model_dump(include={"size", "swap"}, exclude_none=True)
-            return GameController(live_game(new_game(self.game, **options), MAX_STEPS))
-        records = self.records() if self.index else [self._read(parse_record)]
-        if self.index >= len(records):
-            raise InputError(f"there is no game {self.index + 1}: the record has {len(records)}")
-        game = GameController(records[self.index])
-        if traits(game.state).reach > MAX_REACH:
-            raise InputError(f"the browser plays with a radius of {MAX_REACH} at most")
+            return Record(live_game(new_game(self.game, **options), MAX_STEPS))
+        missing = InputError(f"the record has no game {self.index + 1}")
+        game = next(itertools.islice(self.games(), self.index, None), missing)
+        if isinstance(game, InputError):
+            raise game
         return game
 
 
 class MoveRequest(BaseModel):
-    move: str = Field(max_length=40)
+    move: MoveText
+
+
+class ExploreRequest(BaseModel):
+    moves: list[MoveText] = Field(min_length=1, max_length=100)
 
 
 class JoinRequest(BaseModel):
@@ -84,4 +91,4 @@ class JoinRequest(BaseModel):
 
 
 class StandingsRequest(BaseModel):
-    ids: list[str] = Field(max_length=10_000)
+    ids: list[Annotated[str, Field(max_length=100)]] = Field(max_length=10_000)

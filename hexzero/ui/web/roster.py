@@ -26,6 +26,28 @@ LEVELS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "ruthless": ({"seconds": MAX_SECONDS}, {"seconds": MAX_SECONDS}),
 }
 PEOPLE = ("here", "link")
+# What each built-in opponent is, in a word or two and in full.
+_BUILT_IN = {
+    "pretrained": ("network", "the network that comes with hexzero"),
+    "uct": ("playouts", "a tree search by random playouts, with no network"),
+    "heuristic": ("simple rule", "a simple rule of thumb, with no search"),
+    "random": ("any move", "a bot that plays any legal move"),
+}
+
+
+def about(name: str) -> tuple[str, str]:
+    return _BUILT_IN.get(name, ("network", "a network that this server was given"))
+
+
+def effort(name: str, level: str) -> str:
+    """How an opponent searches at that level, in words. Empty if it has no levels."""
+    if name in SIMPLE_BOTS:
+        return ""
+    search = LEVELS[level][name == "uct"]
+    for unit in ("simulations", "playouts"):
+        if unit in search:
+            return f"{search[unit]:,} {unit} a move" if search[unit] else "no search"
+    return f"{search['seconds']:g} s a turn"
 
 
 class Clocked(BuiltInPlayer):
@@ -51,18 +73,22 @@ class Roster:
             if name in (*SIMPLE_BOTS, *PEOPLE, "uct", "pretrained"):
                 raise InputError(f"the player name {name!r} is taken")
             network, _ = load_checkpoint(path)
-            self._networks[network.spec.game.name][name] = network
+            self._networks[network.spec.game.name][name] = network.eval()
         for game, networks in self._networks.items():
-            networks["pretrained"], _ = load_checkpoint(checkpoint_named("pretrained", game))
+            networks["pretrained"] = load_checkpoint(checkpoint_named("pretrained", game))[0].eval()
 
     def names(self, game: str) -> list[str]:
         return [*self._networks[game], *["uct"] * traits(new_game(game)).playouts, *SIMPLE_BOTS]
 
-    def thinker(self, game: str, name: str | None = None, **limits: Any) -> NetworkPlayer:
+    def analyst(self, game: str, name: str | None) -> str:
+        """That name if it is a network's, and otherwise the game's first."""
+        return name if name and name in self._networks[game] else next(iter(self._networks[game]))
+
+    def thinker(self, game: str, name: str | None = None, **options: Any) -> NetworkPlayer:
         """A player of its own for one search, so that searches never wait for each other."""
-        networks = self._networks[game]
-        network = networks.get(name or "") or next(iter(networks.values()))
-        return NetworkPlayer(network, seed=secrets.randbits(63), device="cpu", **limits)
+        options.setdefault("seed", secrets.randbits(63))
+        network = self._networks[game][self.analyst(game, name)]
+        return NetworkPlayer(network, device="cpu", **options)
 
     def player(self, game: str, name: str, level: str) -> BuiltInPlayer:
         if name not in self.names(game):

@@ -1,221 +1,299 @@
-"""Open games, and who may move in them."""
+"""A game, and who may do what in it. A person is the digest of a token."""
 
 import copy
-import logging
-import math
-import secrets
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
 
 from fastapi import HTTPException
 
 from hexzero.errors import InputError
-from hexzero.players.base import BuiltInPlayer
+from hexzero.games import GAMES, Move, traits
 from hexzero.records.controller import GameController
+from hexzero.records.game_tree import GameTree
 from hexzero.records.record import Record
+from hexzero.records.tree import ROOT, Node
+from hexzero.ui.web.facts import Facts, Standing, Study, Undone, digest, invitation_of
+from hexzero.ui.web.roster import PEOPLE
 
-MAX_TABLES = 200
-# An unfinished game that nobody has open keeps its place this long for each move made in it,
-SECONDS_A_MOVE = 120
-IDLE_SECONDS = 3600  # up to this
-ON_SCREEN_SECONDS = 5  # since a page last asked for news
+MAX_NODES = 20_000  # of a game's tree. Watchers may fill half, and the game itself goes on
+MAX_WATCHERS = 100  # who have side lines
+MAX_UNDONE = 100
 
-log = logging.getLogger(__name__)
+_MOVED_ON = "the game had moved on, so that was not done"
 
 
-def _same(secret: str | None, given: str) -> bool:
-    return secret is not None and secrets.compare_digest(
-        secret.encode(), given.encode(errors="replace")
+def standing_of(game: GameController) -> Standing:
+    return Standing(
+        title=traits(game.state).description,
+        names=game.record.names,
+        sides=GAMES[game.state.game].sides,
+        moves=len(game.record.moves),
+        status=game.status(),
+        to_move=game.to_move,
     )
 
 
 class Table:
-    """A seat belongs to whoever holds its token. The host holds both when two share a screen."""
+    """One tree holds the game's own line and everyone's side lines.
 
-    def __init__(
-        self,
-        game: GameController,
-        side: int,
-        opponent: str,
-        make_bot: Callable[[], BuiltInPlayer] | None,
-        notation: Record | None = None,
-    ) -> None:
-        """Moves are read and written as `notation` does, and by default as the engine does."""
-        self.notation = notation or Record(game.record.start)
-        self.values: dict[int, float] = {}  # the first player's, by the position's key
-        self.id, self.host_token = secrets.token_urlsafe(9), secrets.token_urlsafe(18)
-        self.game, self.opponent = game, opponent
-        self.invitation = secrets.token_urlsafe(18) if opponent == "link" else None
-        self.version, self.touched = 0, time.monotonic()
-        self.polled = -math.inf  # when a page last asked for news
-        self.effort = 0  # how often people have moved, resigned or joined
-        self.loaded = bool(game.record.moves)
-        self.thinking, self.thinking_since = False, 0.0
-        self.lock = threading.RLock()
-        self._tokens: list[str | None] = [self.host_token, self.host_token]
-        if opponent != "here":
-            self._tokens[1 - side] = None
-        self._make_bot, self._bot_side = make_bot, 1 - side if make_bot else None
+    The host holds both seats when two share a screen.
+    """
 
-    def seats(self, token: str) -> list[int]:
-        return [side for side in (0, 1) if _same(self._tokens[side], token)]
+    def __init__(self, facts: Facts, stored_tree: str) -> None:
+        self.facts, self._stored_tree = facts, stored_tree
 
-    def shown(self, ply: int | None, line: str = "") -> GameController:
-        """A copy of the game after `ply` of its moves, and then those of a side line."""
-        with self.lock:
-            record = copy.deepcopy(self.game.record)
-        played = len(record.moves)
-        if line.strip() or (ply is not None and ply < played):
-            record.truncate(played if ply is None else min(ply, played))
-        shown = GameController(record)
-        for text in line.split():
-            shown.play(self.notation.parse(text))
-        return shown
+    @classmethod
+    def new(cls, record: Record, token: str, **settings: object) -> "Table":
+        """The record's variations become the host's side lines."""
+        tree, host = GameTree(record), digest(token)
+        if len(tree.nodes) > MAX_NODES:
+            raise InputError(f"the browser opens {MAX_NODES:,} moves at most, side lines included")
+        facts = Facts.model_validate(settings | {"host": host, "loaded": len(tree.nodes) > 1})
+        if facts.opponent == "link":
+            facts.invitation = digest(invitation_of(token))
+        ends = {index for index, node in tree.nodes.items() if not node.children}
+        facts.studies[host] = Study(marks=ends - {tree.end})
+        facts.standing = standing_of(GameController(tree.line(tree.end)))
+        return cls(facts, tree.to_json())
 
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        with self.lock:
-            yield
-            self.version += 1
-            if self._bot_is_due() and not self.thinking:
-                self.thinking, self.thinking_since = True, time.monotonic()
-                threading.Thread(target=self._think, daemon=True).start()
+    @cached_property
+    def tree(self) -> GameTree:
+        return GameTree.from_json(self._stored_tree)
 
-    def _held_seats(self, token: str) -> list[int]:
-        if not (seats := self.seats(token)):
+    def game_at(self, node: int) -> GameController:
+        return GameController(self.tree.line(node))
+
+    @property
+    def notation(self) -> Record:
+        """For its spell(), parse() and number()."""
+        return Record(self.tree.start, frame=self.tree.frame)
+
+    @property
+    def over(self) -> bool:
+        return self.facts.standing.to_move is None
+
+    @property
+    def bot_side(self) -> int | None:
+        return None if self.facts.opponent in PEOPLE else 1 - self.facts.side
+
+    @property
+    def bot_is_due(self) -> bool:
+        return not self.over and self.facts.standing.to_move == self.bot_side
+
+    @property
+    def may_analyze(self) -> bool:
+        return self.facts.opponent != "link" or self.over
+
+    def seats(self, person: str) -> list[int]:
+        if person == self.facts.host:
+            return [0, 1] if self.facts.opponent == "here" else [self.facts.side]
+        return [1 - self.facts.side] * (person == self.facts.guest)
+
+    def _held_seats(self, person: str) -> list[int]:
+        if not (seats := self.seats(person)):
             raise HTTPException(403, "you are watching, and have no seat at this game")
         return seats
 
-    def join(self, invitation: str, token: str = "") -> str:
+    # What each person sees.
+
+    def id_of(self, node: int) -> str:
+        """A node's own number would tell a player which moves the other has tried."""
+        key = self.facts.salt.encode()
+        return hashlib.blake2s(str(node).encode(), key=key, digest_size=7).hexdigest()
+
+    def find(self, position: str | None) -> int:
+        """By its id. None is the end of the game's own line."""
+        if position in (None, self.id_of(self.tree.end)):
+            return self.tree.end
+        for node in self.tree.nodes:
+            if self.id_of(node) == position:
+                return node
+        raise InputError("this game has no such position")
+
+    def study(self, person: str) -> Study:
+        return self.facts.studies.get(person) or Study()
+
+    def version(self, person: str) -> int:
+        return self.facts.changes + self.study(person).changes
+
+    def visible(self, person: str, also: Iterable[int] = ()) -> set[int]:
+        """The players' side lines open to all once the game is over. A watcher's never do."""
+        people = [person, *[self.facts.host, self.facts.guest or ""] * self.over]
+        found = {ROOT}
+        for node in {self.tree.end, *also}.union(*(self.study(each).marks for each in people)):
+            while node not in found:
+                found.add(node)
+                node = self.tree.nodes[node].parent or ROOT
+        return found
+
+    def record_for(self, person: str, end: int | None = None) -> Record:
+        """With all that they see, or else with only the line to `end`."""
+        tree, visible = copy.deepcopy(self.tree), self.visible(person)
+        if end is not None:
+            tree.end_at(end)
+            visible = set(tree.main_line())
+        for node in self.tree.walk():
+            if node in tree.nodes and node not in visible:
+                tree.remove(node)
+        return tree.record()
+
+    # The game's own line.
+
+    def _end_at(self, node: int) -> None:
+        self.facts.standing = standing_of(self.game_at(node))
+        self.tree.end_at(node)
+        self.facts.changes += 1
+
+    def _turn_to(self, person: str, node: int) -> None:
+        """What was the game's line stays, as this person's side line."""
+        if self.tree.end not in self.tree.path(node):
+            self._changing(person).marks.add(self.tree.end)
+        self._end_at(node)
+
+    def _forget_undos(self) -> None:
+        """Those of the game's line, which Redo must not bring back over later moves."""
+        for study in self.facts.studies.values():
+            study.undone = [undone for undone in study.undone if undone.marks]
+
+    def join(self, person: str, invitation: str) -> None:
         """Someone who has a seat keeps it, and leaves the other free."""
-        if self.seats(token):
-            return token
-        with self.changing():
-            if not _same(self.invitation, invitation):
-                raise HTTPException(403, "this invitation has been used, or is not for this game")
-            self.invitation, token = None, secrets.token_urlsafe(18)
-            self._tokens[self._tokens.index(None)] = token
-            self.effort += 1
-            return token
+        if self.seats(person):
+            return
+        if digest(invitation) != self.facts.invitation:
+            raise HTTPException(403, "this invitation has been used, or is not for this game")
+        self.facts.guest, self.facts.invitation = person, None
+        self.facts.changes += 1
 
-    def move(self, token: str, text: str) -> None:
-        with self.changing():
-            if self.game.to_move not in (None, *self._held_seats(token)):
-                raise HTTPException(403, "it is not your turn")
-            self.game.play(self.notation.parse(text))
-            self.effort += 1
+    def play(self, move: Move) -> None:
+        if len(self.tree.nodes) >= 2 * MAX_NODES:
+            raise InputError("this game can hold no more moves: Play on from here in a new one")
+        self._end_at(self.tree.play(self.tree.end, move))
 
-    def _undo_refusal(self, seats: list[int], ply: int | None) -> str | None:
-        """Why the rules of a game through a link forbid an undo, if they do."""
-        if self.opponent != "link":
-            return None
-        if self.game.to_move is None:
-            return "a finished game between two people stays finished"
-        if set(self.game.record.movers()[-1 if ply is None else ply :]) != set(seats):
-            return "you can only take back a move that has had no reply"
+    def move(self, person: str, at: int, text: str) -> None:
+        seats = self._held_seats(person)
+        if at != self.tree.end:
+            raise HTTPException(409, _MOVED_ON)
+        if self.facts.standing.to_move not in (None, *seats):
+            raise HTTPException(403, "it is not your turn")
+        self.play(self.notation.parse(text))
+        self._forget_undos()
+
+    def give_up(self, side: int) -> None:
+        if self.over:
+            raise InputError("the game is over")
+        self._end_at(self.tree.reach(self.tree.end, Node("resign", side)))
+
+    def resign(self, person: str) -> None:
+        seats = self._held_seats(person)
+        self.give_up(seats[0] if len(seats) == 1 else self.facts.standing.to_move or 0)
+        self._forget_undos()
+
+    def last_move_of(self, person: str) -> int | None:
+        seats, nodes = self.seats(person), self.tree.nodes
+        for node in reversed(self.tree.main_line()[1:]):
+            if nodes[node].move and (len(seats) == 2 or nodes[node].side in seats):
+                return node
         return None
 
-    def may_undo(self, seats: list[int], ply: int | None) -> bool:
-        if not seats or self._undo_refusal(seats, ply):
-            return False
-        record = self.game.record
-        return ply is not None or any(side in seats for side in [*record.movers(), record.resigned])
+    def rewind_refusal(self, person: str, at: int) -> str | None:
+        seats, line = self.seats(person), self.tree.main_line()
+        if not seats:
+            return "you are watching, and have no seat at this game"
+        if at not in line[:-1]:
+            return "there is no later move to take back"
+        if self.facts.opponent == "link":
+            if self.over:
+                return "a finished game between two people stays finished"
+            if {self.tree.nodes[node].side for node in line[line.index(at) + 1 :]} != set(seats):
+                return "you can only take back a move that has had no reply"
+        return None
 
-    def undo(self, token: str, ply: int | None = None) -> None:
-        """Takes back the holder's last move, or else every move after `ply`."""
-        with self.changing():
-            seats = self._held_seats(token)
-            if refusal := self._undo_refusal(seats, ply):
-                raise HTTPException(403, refusal)
-            if ply is None:
-                self.game.undo(seats)
-            elif ply < len(self.game.record.moves):
-                self.game.record.truncate(ply)
-                self.game = GameController(self.game.record)
-            else:
-                raise InputError("there is no later move to take back")
+    def rewind(self, person: str, at: int) -> None:
+        """Takes back every move after `at`."""
+        if refusal := self.rewind_refusal(person, at):
+            raise HTTPException(403, refusal)
+        if self.facts.opponent == "link":
+            self._forget_undos()  # the other player's, whose move might follow one that is gone
+        self._note(person, Undone(at=self.tree.end))
+        self._turn_to(person, at)
 
-    def resign(self, token: str) -> None:
-        with self.changing():
-            seats = self._held_seats(token)
-            self.game.resign(seats[0] if len(seats) == 1 else self.game.to_move or 0)
-            self.effort += 1
+    def undo(self, person: str, at: int) -> None:
+        """Takes back this person's last move, which they must have seen from `at`."""
+        self._held_seats(person)
+        if (last := self.last_move_of(person)) is None:
+            raise HTTPException(403, "there is no move to take back")
+        if last not in self.tree.path(at) or at not in self.tree.main_line():
+            raise HTTPException(409, _MOVED_ON)
+        self.rewind(person, self.tree.nodes[last].parent or ROOT)
 
-    def _bot_is_due(self) -> bool:
-        return self._bot_side is not None and self.game.to_move == self._bot_side
+    def may_promote(self, person: str, at: int) -> bool:
+        alone = self.facts.opponent != "link" and bool(self.seats(person))
+        return alone and at not in self.tree.main_line()
 
-    def _think(self) -> None:
-        """Searches with no lock held. A move for a position that has been undone is dropped."""
-        assert self._make_bot and self._bot_side is not None
-        bot = self._make_bot()
-        while True:
-            with self.lock:
-                if not self._bot_is_due():
-                    self.thinking = False
-                    self.version += 1
-                    return
-                state = self.game.state.copy()
-            try:
-                move = bot.choose(state)
-            except ValueError as error:
-                log.warning("the bot resigns a game that it cannot play: %s", error)
-                move = None
-            with self.changing():
-                if self._bot_is_due() and self.game.state.key == state.key:
-                    if move is None:
-                        self.game.resign(self._bot_side)
-                    else:
-                        self.game.play(move)
-                else:
-                    bot, self.thinking_since = self._make_bot(), time.monotonic()
+    def promote(self, person: str, at: int) -> int:
+        """The line through `at` becomes the game's own."""
+        if not self.may_promote(person, at):
+            raise HTTPException(403, "only a side line in your own game, not one by link, can lead")
+        visible, end = self.visible(person), at
+        while ahead := [node for node in self.tree.nodes[end].children if node in visible]:
+            end = ahead[0]
+        self._turn_to(person, end)
+        self._forget_undos()
+        return at
 
+    # Side lines.
 
-def _worth(table: Table) -> int | None:
-    """How much would be lost with a game, or None if it must be kept."""
-    if not table.effort:
-        return int(table.loaded or table.invitation is not None)
-    if table.game.to_move is None:
-        return 2
-    patience = min(IDLE_SECONDS, SECONDS_A_MOVE * table.effort)
-    return 3 if time.monotonic() - table.touched > patience else None
+    def _changing(self, person: str) -> Study:
+        study = self.facts.studies.setdefault(person, Study())
+        study.changes += 1
+        self.facts.changes += self.over and bool(self.seats(person))
+        return study
 
+    def _note(self, person: str, undone: Undone) -> None:
+        study = self._changing(person)
+        study.undone = [*study.undone, undone][-MAX_UNDONE:]
 
-def _on_screen(table: Table) -> bool:
-    return time.monotonic() - table.polled < ON_SCREEN_SECONDS
+    def explore(self, person: str, at: int, texts: list[str]) -> int:
+        """Moves from `at`, or from before the result that stands there. Gives the last."""
+        seated, studies = bool(self.seats(person)), self.facts.studies
+        crowded = not seated and person not in studies and len(studies) > MAX_WATCHERS
+        if crowded or len(self.tree.nodes) >= (MAX_NODES if seated else MAX_NODES // 2):
+            raise InputError("this game can hold no more side lines: Play on in a new one")
+        for node in self.tree.path(at):
+            if self.tree.nodes[node].is_ending:
+                at = self.tree.nodes[node].parent or ROOT
+                break
+        at = self.tree.play(at, *map(self.notation.parse, texts))
+        if at not in self.tree.main_line():
+            self._changing(person).marks.add(at)
+        return at
 
+    def marks_from(self, person: str, at: int) -> set[int]:
+        """Those that keep the side line's node `at` in this person's study."""
+        if at in self.tree.main_line():
+            return set()
+        return self.study(person).marks.intersection(self.tree.walk(at))
 
-class Lobby:
-    """When it is full, untouched games give way first, then finished ones, then abandoned ones.
+    def remove(self, person: str, at: int) -> int:
+        """Takes `at`, and all that follows it, out of this person's side lines."""
+        if not (marks := self.marks_from(person, at)):
+            raise HTTPException(403, "that is not in a side line of yours")
+        self._note(person, Undone(at=at, marks=marks))
+        parent, study = self.tree.nodes[at].parent or ROOT, self.study(person)
+        study.marks = study.marks - marks | ({parent} - set(self.tree.main_line()))
+        return parent
 
-    Any that is on a screen goes last: among finished games, each new one would replace the last.
-    """
+    def may_redo(self, person: str) -> bool:
+        return bool(self.study(person).undone)
 
-    def __init__(self, capacity: int = MAX_TABLES) -> None:
-        self._tables: dict[str, Table] = {}
-        self._capacity, self._lock = capacity, threading.Lock()
-
-    def add(self, table: Table) -> None:
-        with self._lock:
-            if len(self._tables) >= self._capacity:
-                spare = [
-                    (_on_screen(held), worth, held.touched, held.id)
-                    for held in self._tables.values()
-                    if (worth := _worth(held)) is not None
-                ]
-                if not spare:
-                    raise HTTPException(429, "too many games are being played; try again later")
-                del self._tables[min(spare)[-1]]
-            self._tables[table.id] = table
-
-    def peek(self, table_id: str) -> Table | None:
-        """Unlike find(), this does not count as having the game open."""
-        return self._tables.get(table_id)
-
-    def find(self, table_id: str) -> Table:
-        if (table := self.peek(table_id)) is None:
-            reason = "it may have expired, or the server restarted"
-            raise HTTPException(404, f"there is no such game: {reason}")
-        table.touched = time.monotonic()
-        return table
+    def redo(self, person: str) -> int:
+        """Takes back this person's last undo of any kind, and gives where that leads."""
+        if not self.may_redo(person):
+            raise HTTPException(403, "there is no undo to take back")
+        study = self._changing(person)
+        undone = study.undone.pop()
+        study.marks |= undone.marks
+        if not undone.marks:
+            self._turn_to(person, undone.at)
+        return undone.at

@@ -1,6 +1,6 @@
 // What the network thinks, in words and figures.
 
-import { ChanceGraph, percent } from "./chance.js";
+import { ChanceGraph, lossText, percent } from "./chance.js";
 import { $, element, keyedChildren, setText } from "./dom.js";
 import { sentence } from "./notice.js";
 
@@ -18,7 +18,7 @@ export class AnalysisPanel {
   // `explore` takes the moves to try from the shown position.
   constructor({ goTo, explore }) {
     this.graph = new ChanceGraph($("graph"), goTo);
-    this.explore = explore;
+    Object.assign(this, { goTo, explore });
   }
 
   #tryButton(text, moves) {
@@ -48,12 +48,26 @@ export class AnalysisPanel {
     }
   }
 
+  #drawMistakes({ mistakes, settled }, { sides }) {
+    const count = `${mistakes.length || "No"} ${mistakes.length === 1 ? "mistake" : "mistakes"}`;
+    setText($("mistake-count"), settled ? count : "Looking for mistakes…");
+    const keys = mistakes.map(({ id }) => id);
+    keyedChildren($("mistakes"), keys, (index) => {
+      const { before, number, move, side, from, to, better } = mistakes[index];
+      const fall = `${sides[side]} ${percent(from)}% → ${percent(to)}%`;
+      const button = element("button", `${number}. ${move} ${lossText({ from, to })} `, "move");
+      button.append(element("small", `${fall}; better ${better}`));
+      button.onclick = () => this.goTo(before);
+      return button;
+    });
+  }
+
   draw(view, analyst) {
     $("analysis-later").hidden = !analyst.enabled || analyst.available;
     $("analysis").hidden = !analyst.available;
     if (!analyst.available) return;
-    const { values, movers } = analyst.chances;
-    this.graph.draw(values, movers, view.ply);
+    this.graph.draw(analyst.review, view.at);
+    this.#drawMistakes(analyst.review, view);
     setText($("value"), verdict(view, analyst));
     $("longer").disabled = !analyst.current || analyst.thinkingLonger;
     this.#drawLine(analyst.current?.pv ?? []);

@@ -1,15 +1,14 @@
 // Asks the server what the network thinks: first of the shown position, then of the rest of its
 // line. One request runs at a time, beside the game's own, so that it never delays a move.
 
-import { sharedLength } from "./lines.js";
-
 const RETRY_MILLISECONDS = 1000;
 const MOST_POSITIONS = 500;
 const LONG_SECONDS = 3;
+const NO_REVIEW = { end: null, points: [], mistakes: [], settled: false };
 
 export class Analyst {
   #found = new Map(); // by the position's key
-  #chances = { line: [], values: [], movers: [], whole: false };
+  #review = NO_REVIEW; // of the line that leads to `end`
   #longer = null; // the key of a position to think about again
   #busy = false;
   enabled = false;
@@ -32,12 +31,14 @@ export class Analyst {
     return this.#longer === this.session.view.key;
   }
 
-  // The first player's value in each position of the shown line, as far as it is known.
-  get chances() {
-    const { line, values, movers } = this.#chances;
-    const shared = sharedLength(line, this.session.line);
-    const known = (_, ply) => (ply <= shared ? (values[ply] ?? null) : null);
-    return { values: Array.from({ length: this.session.line.length + 1 }, known), movers };
+  get #end() {
+    return this.session.lines.endOf(this.session.view.at);
+  }
+
+  // The shown line's chances and mistakes. Until they come, those of the last line stand in.
+  get review() {
+    if (!this.available) return NO_REVIEW;
+    return { ...this.#review, settled: this.#review.settled && this.#review.end === this.#end };
   }
 
   thinkLonger() {
@@ -50,26 +51,21 @@ export class Analyst {
       const found = await this.session.request("analysis", { query });
       if (this.#found.size >= MOST_POSITIONS) this.#found.clear();
       this.#found.set(found.key, found);
-      this.#chances.whole = false; // the graph takes this deeper value
     } finally {
       if (query.seconds) this.#longer = null;
     }
   }
 
-  async #line(line) {
-    const query = this.session.place(line.length);
-    const { values, movers } = await this.session.request("chances", { query });
-    this.#chances = { line, values, movers, whole: !values.includes(null) };
+  async #line(end) {
+    this.#review = { end, ...(await this.session.request("review", { query: { at: end } })) };
   }
 
   #nextJob() {
-    const { view, line } = this.session;
+    const { view } = this.session;
     if (!this.available || view.thinking) return null;
-    const place = { ply: view.branch, line: view.line.join(" ") };
-    if (view.analysis && !this.current) return this.#position(place);
-    if (this.thinkingLonger) return this.#position({ ...place, seconds: LONG_SECONDS });
-    const drawn = this.#chances.whole && this.#chances.line.join(" ") === line.join(" ");
-    return drawn ? null : this.#line(line);
+    if (view.analysis && !this.current) return this.#position({ at: view.at });
+    if (this.thinkingLonger) return this.#position({ at: view.at, seconds: LONG_SECONDS });
+    return this.review.settled ? null : this.#line(this.#end);
   }
 
   // Call it after each change. `onNews` should lead back here.

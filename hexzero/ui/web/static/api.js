@@ -2,20 +2,28 @@
 
 const PATIENCE_MILLISECONDS = 60_000;
 
-export async function request(path, { token = "", query = {}, body } = {}) {
+// Gives the answer as text, with its headers.
+export async function fetched(path, { token = "", query = {}, body, method } = {}) {
   let response;
+  let content;
   try {
     response = await fetch(`api/${path}?${new URLSearchParams(query)}`, {
-      method: body ? "POST" : "GET",
+      method: method ?? (body ? "POST" : "GET"),
       headers: { "X-Seat": token, "Content-Type": "application/json" },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(PATIENCE_MILLISECONDS),
     });
+    content = await response.text();
   } catch {
     throw Object.assign(new Error("the server does not answer"), { offline: true });
   }
-  if (response.status === 204) return null;
-  if (response.ok) return response.json();
-  const { detail } = await response.json().catch(() => ({ detail: "the server failed" }));
-  throw Object.assign(new Error(detail), { status: response.status });
+  if (response.ok) return { content, headers: response.headers };
+  const explained = response.headers.get("Content-Type") === "application/json";
+  const reason = explained ? JSON.parse(content).detail : "the server failed";
+  throw Object.assign(new Error(reason), { status: response.status });
+}
+
+export async function request(path, options) {
+  const { content } = await fetched(path, options);
+  return content ? JSON.parse(content) : null;
 }

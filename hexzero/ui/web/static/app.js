@@ -7,17 +7,18 @@ import { request } from "./api.js";
 import { Board } from "./board.js";
 import { confirmed, prepareCloseButtons } from "./dialogs.js";
 import { $ } from "./dom.js";
+import { guardDoubleClicks } from "./double-clicks.js";
 import { noteGame, openGames, showGames } from "./game-list.js";
-import { GamePanel } from "./game-panel.js";
+import { GamePanel, lastNumber } from "./game-panel.js";
 import { prepareKeys } from "./keys.js";
+import { TO } from "./lines.js";
 import { prepareLoading } from "./load.js";
-import { MoveList, turnOf } from "./move-list.js";
+import { MoveList } from "./move-list.js";
 import { attempt, notify, withdraw } from "./notice.js";
-import { Session } from "./session.js";
+import { POLL_MILLISECONDS, Session } from "./session.js";
 import { SetupDialog } from "./setup.js";
+import { drawLinks, prepareCopyButtons, save } from "./sharing.js";
 import { remember } from "./storage.js";
-
-const POLL_MILLISECONDS = { thinking: 80, otherwise: 300 };
 
 let session = null;
 let analyst = null;
@@ -26,50 +27,62 @@ let drawnVersion = null;
 // For what can only be done to a game, once one is shown.
 const onGame = (action) => attempt((...args) => session?.view && action(...args));
 const play = onGame((move, pointed) => session.play(move, pointed));
-const step = onGame((to, line) => session.step(to, line));
+const step = onGame((to) => session.step(to));
+const goTo = (id) => step(() => id);
 
 const board = new Board($("board"), (cell) => play(cell, true));
 const gamePanel = new GamePanel();
-const moveList = new MoveList((ply, line) => step(() => ply, line));
+const moveList = new MoveList(goTo);
 const analysisPanel = new AnalysisPanel({
-  goTo: (ply) => step(() => ply),
+  goTo,
   explore: onGame((moves) => session.explore(moves)),
 });
 
 function drawAnalysis(pointed = false) {
   if (!session?.view) return;
-  const { view, live } = session;
+  const { view, following } = session;
   analyst.enabled = $("analyze").checked;
   board.draw(view, {
     analysis: analyst.current,
     withLine: $("show-line").checked,
-    playable: live && !view.over ? view.your_turn : view.next !== null,
+    playable: following && !view.over ? view.your_turn : view.next !== null,
     pointed,
   });
   analysisPanel.draw(view, analyst);
+  moveList.draw(view, analyst.review.mistakes);
   analyst.work();
 }
 
 function draw(pointed) {
-  if (drawnVersion !== session.view.version) withdraw("action");
-  drawnVersion = session.view.version;
-  document.body.classList.remove("vacant");
-  noteGame(session.view);
+  const { view } = session;
+  if (drawnVersion !== view.version) withdraw("action");
+  drawnVersion = view.version;
+  if (document.body.classList.contains("vacant")) {
+    document.body.classList.remove("vacant");
+    noteGame(view);
+    if (view.invitation && location.hash.includes("invitation=")) {
+      notify("This is your own invitation, and its seat is still free. Send it to your guest.");
+    }
+    // Until now a reload had to find the invitation. And Back must not return to the bare address.
+    history.replaceState(null, "", `#game=${view.id}`);
+  }
   gamePanel.draw(session);
+  drawLinks(view);
   drawAnalysis(pointed);
-  moveList.draw(session);
+}
+
+function vacate() {
+  session = null;
+  board.reset();
+  document.body.classList.add("vacant");
 }
 
 async function sit(id, invitation = null) {
-  const opened = new Session(id, (pointed) => opened === session && draw(pointed));
+  vacate();
+  const opened = new Session(id, invitation, (pointed) => opened === session && draw(pointed));
   session = opened;
   analyst = new Analyst(opened, () => opened === session && drawAnalysis());
-  board.reset();
-  document.body.classList.add("vacant");
-  await opened.open(invitation);
-  if (invitation && opened.view.invitation) {
-    notify("This is your own invitation, and its seat is still free. Send the link to your guest.");
-  }
+  await opened.poll();
 }
 
 async function create(settings) {
@@ -84,27 +97,28 @@ async function start(settings) {
   await sit(id);
 }
 
-// The bare address is replaced, not added to: Back would otherwise return to it for ever.
 const openAddress = attempt(async () => {
   const address = new URLSearchParams(location.hash.slice(1));
   const id =
     address.get("game") ??
-    (await openGames()).find(({ seated, over }) => seated && !over)?.id ??
+    (await openGames()).find(({ seats, over }) => seats.length && !over)?.id ??
     (await create({}));
-  try {
-    await sit(id, address.get("invitation"));
-  } finally {
-    if (session.view) history.replaceState(null, "", `#game=${id}`);
-  }
+  await sit(id, address.get("invitation"));
 });
+
+function onDeleted(id) {
+  if (id !== session?.id) return;
+  vacate();
+  history.replaceState(null, "", location.pathname);
+  notify("The game is deleted. Choose another, or start one.");
+}
 
 async function poll() {
   const polled = session;
   try {
-    if (polled && !polled.gone) await polled.poll();
-    if (!polled?.gone) withdraw("connection");
+    await polled?.poll();
+    if (polled?.view) withdraw("connection");
   } catch (error) {
-    polled.gone = error.status === 404;
     if (polled === session) notify(error.message, "connection");
   }
   setTimeout(poll, POLL_MILLISECONDS[session?.view?.thinking ? "thinking" : "otherwise"]);
@@ -113,7 +127,7 @@ async function poll() {
 // It asks first where it cannot be undone, or where the game is not what is shown.
 async function resign() {
   const { view, live } = session;
-  const last = turnOf(view, view.moves.length - 1);
+  const last = lastNumber(view);
   const doubts = [
     !live && `This resigns the game as it stands after move ${last}, not the position shown.`,
     view.opponent === "link" && "A resignation cannot be taken back.",
@@ -125,26 +139,42 @@ $("typed").onsubmit = (event) => {
   event.preventDefault();
   const typed = $("move").value.trim();
   $("move").value = "";
+  board.aim("");
   if (typed) play(typed.replace(/\s*,\s*|\s+/g, ","));
 };
-$("move").oninput = () => withdraw("action");
+$("move").oninput = () => {
+  withdraw("action");
+  board.aim($("move").value);
+};
+// Whoever works the board's controls by keys has no pointer to read a cell's name with.
+$("stage").addEventListener("focusin", ({ target }) => {
+  board.showNames(target.matches(":focus-visible"));
+});
+$("stage").addEventListener("focusout", () => board.showNames(false));
 $("swap").onclick = () => play("swap");
 $("undo").onclick = onGame(() => session.undo());
+$("redo").onclick = onGame(() => session.redo());
+$("promote").onclick = onGame(() => session.promote());
 $("resign").onclick = onGame(resign);
-$("first").onclick = () => step(() => 0);
-$("back").onclick = () => step((ply) => ply - 1);
-$("forward").onclick = () => step((ply) => ply + 1);
-$("last").onclick = () => step(() => Infinity, null);
+$("first").onclick = () => step(TO.start);
+$("back").onclick = () => step(TO.previous);
+$("forward").onclick = () => step(TO.next);
+$("last").onclick = () => step(TO.game);
 $("zoom-in").onclick = () => board.camera.zoom(1.25);
 $("zoom-out").onclick = () => board.camera.zoom(0.8);
 $("zoom-fit").onclick = () => board.camera.fit();
-$("invite-link").onfocus = (event) => event.target.select();
+$("save").onclick = onGame(() => save(session, {}));
+$("save-line").onclick = onGame(() => save(session, { at: session.view.at }));
+$("export").onclick = onGame(() => save(session, { at: session.view.at, bare: true }));
+$("share").onclick = () => $("watching").showModal();
 $("analyze").onchange = $("show-line").onchange = () => drawAnalysis();
 $("longer").onclick = () => analyst.thinkLonger();
 $("show-rules").onclick = onGame(() => $("rules").showModal());
-$("show-games").onclick = attempt(showGames);
+$("show-games").onclick = attempt(() => showGames(onDeleted));
 window.onhashchange = openAddress;
+guardDoubleClicks();
 prepareCloseButtons();
+prepareCopyButtons();
 prepareKeys(step);
 
 await attempt(async () => {
@@ -152,7 +182,7 @@ await attempt(async () => {
   const setup = new SetupDialog(choices, start);
   prepareLoading(choices, start);
   $("new").onclick = attempt(() => setup.newGame());
-  $("play-on").onclick = onGame(() => setup.playOn(session));
+  $("play-on").onclick = onGame(() => setup.playOn(session.view));
 })();
 await openAddress();
 poll();

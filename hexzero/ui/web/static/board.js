@@ -83,7 +83,20 @@ function advice({ cells }, { candidates, pv }, withLine) {
   ];
 }
 
+const coordinatesOf = (text) => text.match(/-?\d+/g) ?? [];
+
+// An unbounded board has no edge to write them on.
+function cellNames({ cells, stones }) {
+  return Object.entries(cells).flatMap(([name, [x, y]]) => {
+    const kind = name in stones ? `name side${stones[name]}` : "name";
+    const [q, r] = coordinatesOf(name);
+    return [writing([x, y - 0.19], `${q},`, kind), writing([x, y + 0.19], r, kind)];
+  });
+}
+
 export class Board {
+  #board = null;
+  #named = false;
   #pressed = null;
   #key = null;
 
@@ -93,6 +106,7 @@ export class Board {
     // Only the cells take the pointer, and they stay from one position to the next.
     this.cells = svg.appendChild(shape("g", {}));
     this.marks = svg.appendChild(shape("g", { class: "marks" }));
+    this.names = svg.appendChild(shape("g", { class: "marks" }));
     svg.addEventListener("pointerdown", (event) => {
       this.#pressed = event.target;
     });
@@ -100,11 +114,32 @@ export class Board {
       const cell = this.#pressed ?? event.target;
       const meant = !this.camera.dragged || (!this.unbounded && cell === event.target);
       this.#pressed = null;
-      if (meant && cell.classList.contains("empty")) onPick(cell.dataset.cell);
+      // A stone may be gone by the time that the click has its turn.
+      if (meant && cell.classList.contains("cell")) onPick(cell.dataset.cell);
     });
   }
 
+  #drawNames() {
+    const named = this.#named && this.#board?.unbounded;
+    this.names.replaceChildren(...(named ? cellNames(this.#board) : []));
+  }
+
+  showNames(named) {
+    this.#named = named;
+    this.#drawNames();
+  }
+
+  // Outlines the cell whose name is being typed.
+  aim(text) {
+    const plain = (name) => (this.unbounded ? coordinatesOf(name).join() : name.trim());
+    const wanted = plain(text.toLowerCase());
+    for (const cell of this.cells.children) {
+      cell.classList.toggle("aimed", plain(cell.dataset.cell) === wanted);
+    }
+  }
+
   reset() {
+    this.#board = null;
     this.#key = null;
     this.cells.replaceChildren();
     this.camera.reset();
@@ -128,6 +163,8 @@ export class Board {
       ...(analysis ? advice(board, analysis, withLine) : []),
     );
 
+    this.#board = board;
+    this.#drawNames();
     this.unbounded = board.unbounded;
     const classes = [`side${view.next}`, playable && "playable", board.unbounded && "unbounded"];
     this.svg.setAttribute("class", classes.filter(Boolean).join(" "));

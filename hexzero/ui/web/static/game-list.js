@@ -1,32 +1,59 @@
 // The games that this browser has had open, so that any can be returned to.
 
 import { request } from "./api.js";
+import { confirmed, refusalsOf } from "./dialogs.js";
 import { $, element, movesText } from "./dom.js";
 import { forget, remember, rememberedGames } from "./storage.js";
 
-export function noteGame(view) {
-  const seated = view.seats.length > 0;
-  const against = { here: "at this screen", link: "through a link" }[view.opponent];
-  const who = seated ? (against ?? `against ${view.opponent}`) : "watched";
-  remember(view.id, { title: `${view.title}, ${who}`, seated });
+const inDialog = refusalsOf($("games"));
+
+export function noteGame({ id, seats, owner }) {
+  remember(id, { seats, owner });
 }
 
-// Each with how it stands now. Those that the server no longer holds are forgotten.
+// Each with how it stands now. The tokens of those that the server lacks are kept, since it may
+// have been started with another data folder.
 export async function openGames() {
   const games = rememberedGames();
   const { games: held } = await request("standings", { body: { ids: games.map(({ id }) => id) } });
-  for (const { id } of games) if (!(id in held)) forget(id);
-  return games.filter(({ id }) => id in held).map((game) => ({ ...held[game.id], ...game }));
+  return games
+    .filter(({ id }) => id in held)
+    .map((game) => ({ seats: [], ...game, ...held[game.id] }));
 }
 
-export async function showGames() {
-  const links = (await openGames()).map(({ id, title, moves, status }) => {
-    const link = element("a", title);
-    link.href = `#game=${id}`;
-    link.onclick = () => $("games").close();
-    link.append(element("small", `${movesText(moves)} · ${status}`));
-    return link;
-  });
-  $("game-list").replaceChildren(...links);
-  $("games").showModal();
+function players({ names, sides, seats, opponent }) {
+  const nameOf = (name, side) => {
+    if (seats.length === 1 && seats.includes(side)) return name || "You";
+    return name || (seats.length === 1 && opponent === "link" ? "Your opponent" : sides[side]);
+  };
+  return names.map(nameOf).join(" – ");
+}
+
+async function remove(game, onDeleted) {
+  const question = `Delete ${players(game)} and its side lines, for everyone and for good?`;
+  if (!(await confirmed(question, "Delete"))) return;
+  await request(`games/${encodeURIComponent(game.id)}`, { method: "DELETE", token: game.token });
+  forget(game.id);
+  await onDeleted(game.id);
+  await showGames(onDeleted);
+}
+
+function row(game, onDeleted) {
+  const how = { here: "at this screen", link: "through a link" }[game.opponent];
+  const facts = [game.title, game.seats.length ? how : "watched", movesText(game.moves)];
+  const link = element("a", players(game));
+  link.href = `#game=${game.id}`;
+  link.onclick = () => $("games").close();
+  link.append(element("small", [...facts, game.status].filter(Boolean).join(" · ")));
+  const button = element("button", "Delete…");
+  button.hidden = !game.owner;
+  button.onclick = inDialog(() => remove(game, onDeleted));
+  const both = element("div");
+  both.append(link, button);
+  return both;
+}
+
+export async function showGames(onDeleted) {
+  $("game-list").replaceChildren(...(await openGames()).map((game) => row(game, onDeleted)));
+  if (!$("games").open) $("games").showModal();
 }

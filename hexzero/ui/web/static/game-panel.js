@@ -1,7 +1,6 @@
 // Whose turn it is, who plays, what is shown, and what each button would do to that.
 
 import { $, element, setText } from "./dom.js";
-import { turnOf } from "./move-list.js";
 
 const TICK_MILLISECONDS = 100;
 
@@ -10,10 +9,14 @@ function inkOn(colour) {
   return 0.3 * red + 0.59 * green + 0.11 * blue > 150 ? "#1b1d21" : "#fff";
 }
 
+export const lastNumber = ({ lines }) =>
+  lines[0].steps.findLast(({ number }) => number)?.number ?? 0;
+
 function holder(view, side) {
   const name = view.names[side];
   if (view.seats.length === 2) return name && `${name} (in the record)`;
   if (view.seats.includes(side)) return "you";
+  if (view.bot?.side === side) return `${name}, ${view.bot.about}`;
   return view.invitation ? "not here yet" : name;
 }
 
@@ -32,49 +35,70 @@ function playerRow(view, side) {
   return row;
 }
 
-function situation({ view, live, onSideLine }) {
-  const watching = view.seats.length ? "" : "You are watching. ";
-  if (onSideLine) return `${watching}A side line from move ${turnOf(view, view.branch)}.`;
-  if (!live) {
-    const last = turnOf(view, view.moves.length - 1);
-    const where = view.ply ? `Move ${turnOf(view, view.ply - 1)} of ${last}` : "The start";
-    return `${watching}${where}. A click starts a side line.`;
+// Where in the game the shown position is, unless it is the last.
+function whereabouts({ view, lines, onSideLine }) {
+  if (onSideLine) {
+    const number = lines.lineOf(view.at).steps.find((step) => step.number)?.number;
+    return number ? `A side line from move ${number}.` : "A side line.";
   }
+  const where = view.number ? `Move ${view.number} of ${lastNumber(view)}` : "The start";
+  return `${where}. A click starts a side line.`;
+}
+
+function standing({ view }) {
   if (view.over) {
     const decided = view.seats.length === 1 && view.winner !== null;
     if (decided) return view.seats.includes(view.winner) ? "You won." : "You lost.";
-    return `${watching}The game is over.`;
+    return "The game is over.";
   }
   if (view.seats.length === 2) {
     return view.loaded ? "Move both sides, or Play on against a bot." : "You move both sides.";
   }
-  if (view.your_turn) return "Your turn.";
-  if (view.invitation) return "Waiting for a guest to open your link.";
-  return watching || (view.opponent === "link" ? "Waiting for the other player." : "");
+  const swapped = view.moves.at(-1) === "swap" ? `${view.latest}. ` : "";
+  if (view.your_turn) return `${swapped}Your turn.`;
+  const waiting = view.opponent === "link" && view.seats.length;
+  return waiting ? "Waiting for the other player." : swapped;
 }
 
-function drawButtons(session) {
-  const { view, live, onSideLine } = session;
-  const label = (id, text, title) => {
-    setText($(id), text);
-    $(id).title = title;
+function situation(session) {
+  if (session.news) return `${session.news}. » returns to the game.`;
+  const watcher = `${session.cameLate ? "The seat is taken. " : ""}You are watching. `;
+  const role = session.view.seats.length ? "" : watcher;
+  return (role + (session.following ? standing : whereabouts)(session)).trim();
+}
+
+function tabTitle({ view, news }) {
+  const alone = view.seats.length < 2;
+  const event = news || (alone && view.over && view.latest);
+  return [event, alone && view.your_turn && "Your turn", "hexzero"].filter(Boolean).join(" · ");
+}
+
+function drawButtons({ view, lines, live, following, onSideLine, news }) {
+  const undo = (text, title) => {
+    setText($("undo"), text);
+    $("undo").title = title;
   };
-  if (onSideLine) label("undo", "Undo in line", "Take this move out of the side line");
-  else if (live) label("undo", "Undo", "Take back your last move");
-  else label("undo", "Undo to here", "Take back every later move, and keep them as a side line");
-  if (live) label("save", "Save", "Save the game");
-  else label("save", "Save to here", "Save the moves that lead to this position");
+  if (onSideLine) undo("Undo in line", "Take this move, and all after it, out of the side line");
+  else if (live) undo("Undo", "Take back your last move, and keep it as a side line");
+  else undo("Undo to here", "Take back every later move, and keep them as a side line");
   setText($("resign"), live && view.opponent !== "link" ? "Resign" : "Resign…");
-  $("undo").disabled = !onSideLine && !view.may_undo;
+  // These only look disabled: an action that is on its way may give a click on one work to do.
+  const idle = {
+    undo: !view.may_undo,
+    redo: !view.may_redo,
+    first: lines.before(view.at) === view.at,
+    back: lines.before(view.at) === view.at,
+    forward: lines.after(view.at) === view.at,
+    last: following,
+  };
+  for (const [id, value] of Object.entries(idle)) $(id).setAttribute("aria-disabled", value);
+  $("last").classList.toggle("primary", Boolean(news));
   $("resign").disabled = !view.seats.length || view.over;
-  $("swap").hidden = !(view.board.can_swap && (view.your_turn || !live));
+  $("swap").hidden = !(view.board.can_swap && (view.your_turn || !following));
   $("play-on").disabled = !view.analysis;
   $("play-on").classList.toggle("primary", view.loaded && view.seats.length === 2 && !view.over);
-  $("first").disabled = $("back").disabled = view.ply === 0;
-  $("forward").disabled = view.ply === session.line.length;
-  $("last").disabled = live;
-  const query = live ? "" : `?${new URLSearchParams(session.place())}`;
-  $("save").href = `api/games/${view.id}/record${query}`;
+  $("promote").disabled = !view.may_promote;
+  $("export").hidden = !view.board.unbounded;
   $("hexworld").hidden = !view.link;
   $("hexworld").href = view.link ?? "";
 }
@@ -104,17 +128,17 @@ export class GamePanel {
       document.documentElement.style.setProperty(`--side${side}`, colour);
       document.documentElement.style.setProperty(`--on-side${side}`, inkOn(colour));
     }
-    document.title = `${view.your_turn && view.seats.length === 1 ? "Your turn · " : ""}hexzero`;
+    document.title = tabTitle(session);
+    document.body.dataset.game = view.id;
     setText($("title"), view.title);
-    setText($("status"), view.status + (view.thinking && session.live ? ", thinking…" : ""));
+    setText($("status"), view.status + (view.thinking && session.following ? ", thinking…" : ""));
     setText($("situation"), situation(session));
+    $("headline").classList.toggle("news", Boolean(session.news));
+    setText($("comment"), view.comment);
+    $("comment").hidden = !view.comment;
     setText($("rules-title"), view.title);
     setText($("rules-text"), view.rules);
     $("players").replaceChildren(playerRow(view, 0), playerRow(view, 1));
-    $("invite").hidden = !view.invitation;
-    $("invite-local").hidden = !["127.0.0.1", "localhost", "[::1]"].includes(location.hostname);
-    const link = `${location.href.split("#")[0]}#game=${view.id}&invitation=${view.invitation}`;
-    if ($("invite-link").value !== link) $("invite-link").value = link;
     $("zoom").hidden = !view.board.unbounded;
     $("move").placeholder = `e.g. ${view.example}`;
     drawButtons(session);

@@ -1,11 +1,8 @@
 // Keys that step through the game, wherever the focus is, unless they have work to do there.
 
-const STEPS = {
-  ArrowLeft: (ply) => ply - 1,
-  ArrowRight: (ply) => ply + 1,
-  Home: () => 0,
-  End: () => Infinity,
-};
+import { TO } from "./lines.js";
+
+const STEPS = { ArrowLeft: TO.previous, ArrowRight: TO.next, Home: TO.start, End: TO.endOfLine };
 
 export function prepareKeys(step) {
   document.addEventListener("keydown", (event) => {

@@ -1,14 +1,49 @@
-// Side lines. A line is every move from the start, so it outlives an undo in the game it left.
+// Finding the way through a view's lines. The first is the game's own, from its start. Each other
+// is a side line, which leaves an earlier one at the position `from`.
 
-export function sharedLength(a, b) {
-  const index = a.findIndex((move, i) => move !== b[i]);
-  return index < 0 ? a.length : index;
+export class Lines {
+  #places = new Map();
+
+  constructor({ lines }) {
+    this.main = lines[0];
+    for (const line of lines) {
+      for (const [index, { id }] of line.steps.entries()) this.#places.set(id, { line, index });
+    }
+  }
+
+  step(id) {
+    const { line, index } = this.#places.get(id);
+    return line.steps[index];
+  }
+
+  lineOf(id) {
+    return this.#places.get(id).line;
+  }
+
+  isMain(id) {
+    return this.lineOf(id) === this.main;
+  }
+
+  before(id) {
+    const { line, index } = this.#places.get(id);
+    return line.steps[index - 1]?.id ?? line.from ?? id;
+  }
+
+  after(id) {
+    const { line, index } = this.#places.get(id);
+    return line.steps[index + 1]?.id ?? id;
+  }
+
+  endOf(id) {
+    return this.lineOf(id).steps.at(-1).id;
+  }
 }
 
-export const startsWith = (line, start) => sharedLength(start, line) === start.length;
-
-// A line that another one begins with adds nothing to it.
-export function withLine(lines, added) {
-  if (lines.some((line) => startsWith(line, added))) return lines;
-  return [...lines.filter((line) => !startsWith(added, line)), added];
-}
+// Ways to go from a position, for `Session.step`.
+export const TO = {
+  start: (lines) => lines.main.steps[0].id,
+  previous: (lines, id) => lines.before(id),
+  next: (lines, id) => lines.after(id),
+  endOfLine: (lines, id) => lines.endOf(id),
+  game: (lines) => lines.main.steps.at(-1).id,
+};

@@ -4,6 +4,7 @@ import { request } from "./api.js";
 import { refusalsOf } from "./dialogs.js";
 import { $, fillSelect, movesText } from "./dom.js";
 import { attempt } from "./notice.js";
+import { sizeEntries } from "./setup.js";
 
 function inBase64(file) {
   return new Promise((resolve, reject) => {
@@ -14,7 +15,8 @@ function inBase64(file) {
   });
 }
 
-function summary({ title, names, moves, status }, index) {
+function summary({ problem, title, names, moves, status }, index) {
+  if (problem) return `${index + 1}. Cannot be read: ${problem}`;
   const players = names.some(Boolean) && names.map((name) => name || "?").join(" – ");
   return `${index + 1}. ${[players, title, movesText(moves), status].filter(Boolean).join(" · ")}`;
 }
@@ -31,14 +33,25 @@ export function prepareLoading(choices, start) {
       $("which"),
       games.map((game, index) => [index, summary(game, index)]),
     );
-    $("which-count").textContent = `This holds ${games.length} games. Choose one.`;
+    const broken = games.filter(({ problem }) => problem).length;
+    const flaw = broken ? `, of which ${broken} cannot be read` : "";
+    $("which").selectedIndex = games.findIndex(({ problem }) => !problem);
+    $("which-count").textContent = `This holds ${games.length} games${flaw}. Choose one.`;
     $("which-row").hidden = !brought;
     $("bring").hidden = Boolean(brought);
   }
 
+  function offerSizes() {
+    const { sizes } = choices.games[$("list-game").value || "hex"];
+    const entries = [["", "The game's usual"], ...sizeEntries(sizes)];
+    fillSelect($("list-size"), entries, $("list-size").value);
+    $("list-size").disabled = !sizes.length;
+  }
+
   async function review(brought, index) {
-    await start({ ...brought, index, opponent: "here", frame: "record" });
+    await start({ ...brought, index, opponent: "here" });
     $("load-form").reset();
+    offerSizes();
     dialog.close();
   }
 
@@ -46,10 +59,11 @@ export function prepareLoading(choices, start) {
   async function bring(source) {
     const brought = {
       game: $("list-game").value || undefined,
-      size: $("list-size").valueAsNumber || null,
+      size: Number($("list-size").value) || null,
       ...(typeof source === "string" ? { text: source } : { record: await inBase64(source) }),
     };
     const { games } = await request("records", { body: brought });
+    if (games.every(({ problem }) => problem)) throw new Error(games[0].problem);
     if (games.length === 1) return review(brought, 0);
     offer(brought, games);
     if (!dialog.open) dialog.showModal();
@@ -71,6 +85,8 @@ export function prepareLoading(choices, start) {
   for (const [name, { title }] of Object.entries(choices.games)) {
     $("list-game").add(new Option(title, name));
   }
+  offerSizes();
+  $("list-game").onchange = offerSizes;
   $("load").onclick = attempt(() => dialog.showModal());
   dialog.addEventListener("close", () => offer(null));
   $("choose-file").onclick = () => $("file").click();

@@ -1,14 +1,9 @@
-// The game's moves, and under them each side line from where it leaves the game.
+// The game's moves, and under them each side line from where it leaves another.
 
+import { lossText } from "./chance.js";
 import { $, element, keyedChildren } from "./dom.js";
-import { sharedLength } from "./lines.js";
 
-// The number of the turn that a move belongs to, counting moves from 0. A record's passes have
-// numbers too, but not those after the `branch` where a side line leaves it.
-export function turnOf({ numbering }, index, branch = index) {
-  const skipped = numbering.skips.filter((skip) => skip <= branch).length;
-  return Math.floor((index + numbering.placed) / numbering.stones) + 1 + skipped;
-}
+const DEEPEST_INDENT = 6;
 
 // Scrolls the list alone: scrollIntoView would move the board too, on a phone.
 function bringIntoView(list, button) {
@@ -19,38 +14,41 @@ function bringIntoView(list, button) {
 export class MoveList {
   #followed = null;
 
-  // `goTo` takes a ply and a line, which is null for the game's own.
+  // `goTo` takes a position's id.
   constructor(goTo) {
     this.goTo = goTo;
   }
 
-  #drawLine(row, view, { moves, from, sideLine, current }) {
-    const turn = (offset) => turnOf(view, from + offset, sideLine ? from : from + offset);
-    const rest = moves.slice(from);
-    const numbers = rest.map((_, i) => (i > 0 && turn(i) === turn(i - 1) ? "" : `${turn(i)}. `));
-    const keys = rest.map((move, i) => `${from + i} ${numbers[i]}${move}`);
-    const buttons = keyedChildren(row, keys, (i) => {
-      const button = element("button", rest[i], "move");
-      button.prepend(element("small", numbers[i]));
+  #drawLine(row, steps, at, mistakes) {
+    const entries = steps.flatMap(({ id, text, number, commented }, index) => {
+      const numbered = number && number !== steps[index - 1]?.number ? `${number}. ` : "";
+      const move = { to: id, text, numbered, kind: commented ? "move commented" : "move" };
+      const mistake = mistakes.get(id);
+      if (!mistake) return [move];
+      return [move, { to: mistake.before, text: lossText(mistake), kind: "move mistake" }];
+    });
+    const keys = entries.map(({ to, text, numbered }, i) => `${to} ${numbered}${text} ${i}`);
+    const buttons = keyedChildren(row, keys, (index) => {
+      const { to, text, numbered, kind } = entries[index];
+      const button = element("button", text, kind);
+      if (numbered) button.prepend(element("small", numbered));
+      if (numbered === undefined) button.title = "A mistake. Go to the position before it";
+      button.onclick = () => this.goTo(to);
       return button;
     });
-    for (const [offset, button] of buttons.entries()) {
-      button.onclick = () => this.goTo(from + offset + 1, sideLine);
-      button.classList.toggle("current", from + offset + 1 === current);
+    for (const [index, { to, numbered }] of entries.entries()) {
+      buttons[index].classList.toggle("current", to === at && numbered !== undefined);
     }
   }
 
-  draw({ view, lines, line: shown, onSideLine }) {
-    const current = onSideLine ? null : view.ply;
-    this.#drawLine($("moves"), view, { moves: view.moves, from: 0, sideLine: null, current });
-    const rows = keyedChildren($("side-lines"), lines.map(String), () => element("div"));
-    for (const [index, line] of lines.entries()) {
-      this.#drawLine(rows[index], view, {
-        moves: line,
-        from: sharedLength(line, view.moves),
-        sideLine: line,
-        current: onSideLine && String(line) === String(shown) ? view.ply : null,
-      });
+  draw({ lines: [main, ...others], at }, mistakes) {
+    const marks = new Map(mistakes.map((mistake) => [mistake.id, mistake]));
+    this.#drawLine($("moves"), main.steps.slice(1), at, marks);
+    const keys = others.map(({ steps }) => steps[0].id);
+    const rows = keyedChildren($("side-lines"), keys, () => element("div"));
+    for (const [index, { steps, depth }] of others.entries()) {
+      rows[index].style.setProperty("--depth", Math.min(depth - 1, DEEPEST_INDENT));
+      this.#drawLine(rows[index], steps, at, marks);
     }
     const button = $("history").querySelector(".current") ?? $("moves").firstElementChild;
     if (button && button !== this.#followed) bringIntoView($("history"), button);

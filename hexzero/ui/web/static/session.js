@@ -1,176 +1,187 @@
 // One game on the server, and the position of it that this page shows.
 //
-// Requests run one at a time in the order they were asked for, so a quick click waits for the one
-// before it, and no reply arrives out of order.
+// That position is the one in the server's last answer, and every action names it, so nothing acts
+// on any other. Actions run one at a time in the order they were asked for.
 
-import { request } from "./api.js";
-import { sharedLength, startsWith, withLine } from "./lines.js";
-import { recall, remember } from "./storage.js";
+import { fetched, request } from "./api.js";
+import { Lines } from "./lines.js";
+import { tokenFor } from "./storage.js";
 
-const LIVE = { line: null, ply: Infinity }; // the end of the game's own moves, as they come
+export const POLL_MILLISECONDS = { thinking: 80, otherwise: 300 };
 
 export class Session {
-  #cursor = LIVE;
   #queue = Promise.resolve();
-  #stepsWaiting = 0;
+  #asked = 0; // how many actions,
+  #waiting = 0; // how many of them are not done,
+  #failed = 0; // and how many failed
+  #last = null; // the newest action, while it is not done: {steps} or {move}
+  #seen = null; // the view when the user last knew how the game stood
+  view = null;
+  lines = null;
+  following = true; // whether the page moves on with the game
+  cameLate = false; // whether another guest had used the invitation
 
   // `onView` is told whether the user has just put the last stone where they pointed.
-  constructor(id, onView) {
-    const { token = "", lines = [] } = recall(id);
-    Object.assign(this, { id, token, lines, onView, view: null });
-  }
-
-  get main() {
-    return this.view?.moves ?? [];
-  }
-
-  // Every move of the line that is shown, those after the shown position too.
-  get line() {
-    return this.#cursor.line ?? this.main;
-  }
-
-  get onSideLine() {
-    return this.#cursor.line !== null;
-  }
-
-  get ply() {
-    return Math.min(this.#cursor.ply, this.line.length);
+  constructor(id, invitation, onView) {
+    Object.assign(this, { id, invitation, onView, token: tokenFor(id) });
   }
 
   get live() {
-    return this.#cursor === LIVE;
+    return this.view.at === this.view.end;
   }
 
-  // A position as the server names it: so many of the game's moves, and then those of a side line.
-  place(ply = this.ply, line = this.line) {
-    const moves = line.slice(0, ply);
-    const branch = sharedLength(moves, this.main);
-    return { ply: branch, line: moves.slice(branch).join(" ") };
+  get onSideLine() {
+    return !this.lines.isMain(this.view.at);
+  }
+
+  // What has happened in the game while the user looked at another position.
+  get news() {
+    if (this.#seen.end === this.view.end) return "";
+    const undone = this.view.moves.length < this.#seen.moves.length && !this.view.over;
+    return undone ? "A move was taken back" : this.view.latest;
+  }
+
+  #path(action) {
+    return ["games", encodeURIComponent(this.id), action].filter(Boolean).join("/");
   }
 
   request(action, options) {
-    const path = ["games", encodeURIComponent(this.id), action].filter(Boolean).join("/");
-    return request(path, { token: this.token, ...options });
+    return request(this.#path(action), { token: this.token, ...options });
   }
 
-  #inTurn(job) {
-    const done = this.#queue.then(job);
+  file(query) {
+    return fetched(this.#path("record"), { token: this.token, query });
+  }
+
+  // An action is dropped if an earlier one fails: it was meant for a position that never came.
+  #inTurn(job, last = null) {
+    const failed = this.#failed;
+    this.#asked += 1;
+    this.#waiting += 1;
+    this.#last = last;
+    const done = this.#queue.then(async () => {
+      try {
+        if (failed === this.#failed) await job();
+      } catch (error) {
+        this.#failed += 1;
+        if (error.status === 409) this.#show(await this.request(""));
+        throw error;
+      } finally {
+        this.#waiting -= 1;
+        if (this.#last === last) this.#last = null;
+      }
+    });
     this.#queue = done.catch(() => {});
     return done;
   }
 
-  // Stands on the game's own moves wherever they pass through the position.
-  #point(line, ply) {
-    const moves = line.slice(0, Math.max(0, ply));
-    if (!startsWith(this.main, moves)) this.#cursor = { line, ply: moves.length };
-    else if (moves.length < this.main.length) this.#cursor = { line: null, ply: moves.length };
-    else this.#cursor = LIVE;
-  }
-
-  #keep(lines) {
-    this.lines = lines.filter((line) => !startsWith(this.main, line));
-    remember(this.id, { lines: this.lines });
-  }
-
-  // Fetches the position under the cursor. If the game's moves changed meanwhile, so did its name.
-  async #show(view = null, pointed = null) {
-    let answer = view;
-    for (;;) {
-      const asked = this.live ? {} : this.place();
-      answer ??= await this.request("", { query: asked });
-      this.view = answer;
-      if (!this.live) this.#point(this.line, this.ply);
-      const shown = [...answer.moves.slice(0, answer.branch), ...answer.line];
-      if (shown.length === this.ply && startsWith(this.line, shown)) break;
-      answer = null;
-    }
-    this.#keep(this.lines);
+  #show(view, following = view.at === view.end, pointed = null) {
+    Object.assign(this, { view, following, lines: new Lines(view) });
+    if (following) this.#seen = view;
     // The answer to a click may already hold a quick opponent's reply.
-    this.onView(pointed === this.line[this.ply - 1]);
+    this.onView(pointed === this.lines.step(view.at).text);
   }
 
-  async #act(action, options, pointed = null) {
-    const view = await this.request(action, { body: {}, ...options });
-    this.#cursor = LIVE;
-    await this.#show(view, pointed);
+  #post(action, body = {}) {
+    return this.request(action, { query: { at: this.view.at }, body });
   }
 
-  async #explore(moves, pointed) {
-    const { ply, line } = this.place();
-    const view = await this.request("", { query: { ply, line: [line, ...moves].join(" ") } });
-    const reached = [...view.moves.slice(0, view.branch), ...view.line];
-    const lines = withLine(this.lines, reached);
-    const followed = [this.line, ...lines].find((known) => startsWith(known, reached));
-    this.#keep(lines);
-    this.#point(followed, reached.length);
-    await this.#show(view, pointed);
+  #changes() {
+    const { version: since, at } = this.view;
+    return this.request("", { query: this.following ? { since } : { since, at } });
   }
 
-  open(invitation) {
-    return this.#inTurn(async () => {
+  // The seat goes to this browser's own token, so a join whose answer was lost can be repeated.
+  async #enter() {
+    if (this.invitation) {
       try {
-        if (invitation && !this.token) {
-          ({ token: this.token } = await this.request("join", { body: { invitation } }));
-          remember(this.id, { token: this.token });
-        }
-      } finally {
-        await this.#show(); // without a seat, one can still watch
+        await this.request("join", { body: { invitation: this.invitation } });
+      } catch (error) {
+        if (error.status !== 403) throw error;
+        this.cameLate = true;
       }
-    });
+      this.invitation = null;
+    }
+    this.#show(await this.request(""));
   }
 
-  poll() {
-    return this.#inTurn(async () => {
-      const view = await this.request("", { query: this.view ? { since: this.view.version } : {} });
-      if (view) await this.#show(view);
-    });
+  // It runs beside the actions, so as to delay none, and gives way to any that overtakes it.
+  async poll() {
+    if (this.#waiting) return;
+    if (!this.view) return this.#inTurn(() => this.#enter());
+    const asked = this.#asked;
+    const view = await this.#changes();
+    if (view && asked === this.#asked) this.#show(view, this.following);
   }
 
-  // `to` gives a ply from the present one, in `line`: by default the one shown, and if null the
-  // game's own. A run of steps fetches only where it ends.
-  step(to, line) {
-    this.#stepsWaiting += 1;
-    return this.#inTurn(async () => {
-      this.#point(line === null ? this.main : (line ?? this.line), to(this.ply));
-      this.#stepsWaiting -= 1;
-      if (this.#stepsWaiting === 0) await this.#show();
-    });
+  // `to` takes the lines and a position, and gives another. A run of steps fetches only its end.
+  step(to) {
+    if (this.#last?.steps?.length) {
+      this.#last.steps.push(to);
+      return null;
+    }
+    const steps = [to];
+    const job = async () => {
+      const at = steps.splice(0).reduce((from, next) => next(this.lines, from), this.view.at);
+      this.#show(await this.request("", { query: at === this.view.end ? {} : { at } }));
+    };
+    return this.#inTurn(job, { steps });
   }
 
-  // A move in the game if that is what is shown, and otherwise in a side line.
+  async #awaitBot() {
+    while (this.view.thinking) {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS.thinking));
+      const view = await this.#changes();
+      if (view) this.#show(view);
+    }
+  }
+
+  // A move in the game if the page follows that, and otherwise in a side line. One that was made
+  // before the last had its answer waits for a bot's reply.
   play(move, clicked = false) {
+    const before = this.#last?.move;
+    if (move === before) return null;
     const pointed = clicked ? move : null;
-    return this.#inTurn(() => {
-      if (pointed in this.view.board.stones) return null; // the second click of a double click
-      return this.live && !this.view.over
-        ? this.#act("move", { body: { move } }, pointed)
-        : this.#explore([move], pointed);
-    });
+    const job = async () => {
+      if (before && this.following) {
+        await this.#awaitBot();
+        if (this.view.over) return;
+      }
+      if (clicked && move in this.view.board.stones) return;
+      const inGame = this.following && !this.view.over;
+      const view = await (inGame
+        ? this.#post("move", { move })
+        : this.#post("explore", { moves: [move] }));
+      this.#show(view, undefined, pointed);
+    };
+    return this.#inTurn(job, { move });
+  }
+
+  #act(action, body) {
+    return this.#inTurn(async () => this.#show(await this.#post(action, body)));
   }
 
   explore(moves) {
-    return this.#inTurn(() => this.#explore(moves, null));
+    return this.#act("explore", { moves });
   }
 
   resign() {
-    return this.#inTurn(() => this.#act("resign"));
+    return this.#act("resign");
+  }
+
+  promote() {
+    return this.#act("promote");
   }
 
   // Acts on what is shown: a side line loses that move, and the game goes back to that position.
   undo() {
     return this.#inTurn(async () => {
-      if (this.live) return this.#act("undo");
-      const { line, ply } = this;
-      if (!this.onSideLine) {
-        const view = await this.request("undo", { query: { ply }, body: {} });
-        this.lines = withLine(this.lines, line);
-        this.#cursor = LIVE;
-        return this.#show(view);
-      }
-      const others = this.lines.filter((known) => !startsWith(known, line.slice(0, ply)));
-      this.#keep(withLine(others, line.slice(0, ply - 1)));
-      this.#point(line.slice(0, ply - 1), ply - 1);
-      return this.#show();
+      if (!this.view.may_undo) return;
+      this.#show(await this.#post(this.live ? "undo" : this.onSideLine ? "remove" : "rewind"));
     });
+  }
+
+  redo() {
+    return this.#inTurn(async () => this.view.may_redo && this.#show(await this.#post("redo")));
   }
 }

@@ -2,11 +2,14 @@
 
 import { refusalsOf } from "./dialogs.js";
 import { $, fillSelect } from "./dom.js";
+import { sentence } from "./notice.js";
 
 const PEOPLE = [
   ["here", "A person at this screen"],
   ["link", "A person, through a link"],
 ];
+
+export const sizeEntries = (sizes) => sizes.map((size) => [`${size}`, `${size}x${size}`]);
 
 export class SetupDialog {
   #source = null; // the position to play on from
@@ -25,7 +28,7 @@ export class SetupDialog {
     );
     this.#showGame();
     this.fields.game.onchange = () => this.#showGame();
-    this.fields.opponent.onchange = () => this.#showRows();
+    this.fields.opponent.onchange = this.fields.level.onchange = () => this.#showRows();
     $("setup-form").onsubmit = refusalsOf($("setup"))(async () => {
       await start(this.#settings());
       $("setup").close();
@@ -43,15 +46,23 @@ export class SetupDialog {
       row.hidden = Boolean(this.#source) || !(row.dataset.option in this.#game);
       row.control.disabled = row.hidden;
     }
-    $("level-row").hidden = !this.#game.searchers.includes(opponent);
+    const { about, levels } = this.#game.opponents[opponent] ?? {};
+    const effort = levels?.[this.fields.level.value];
+    $("level-row").hidden = !effort;
+    $("opponent-about").textContent = about
+      ? sentence([about, effort].filter(Boolean).join(": "))
+      : "";
   }
 
   #showGame() {
     const { fields } = this;
     const game = this.#game;
-    fields.size.value = game.size ?? "";
+    fillSelect(fields.size, sizeEntries(game.sizes), `${game.size}`);
     fields.swap.checked = Boolean(game.swap);
-    const bots = game.opponents.map((name) => [name, name]);
+    const bots = Object.entries(game.opponents).map(([name, { kind }]) => [
+      name,
+      `${name} (${kind})`,
+    ]);
     fillSelect(fields.opponent, [...bots, ...PEOPLE], fields.opponent.value);
     fillSelect(
       fields.side,
@@ -66,7 +77,7 @@ export class SetupDialog {
       .filter((row) => !row.hidden)
       .map(({ control }) => [
         control.name,
-        control.type === "checkbox" ? control.checked : control.valueAsNumber,
+        control.type === "checkbox" ? control.checked : Number(control.value),
       ]);
     return {
       opponent: opponent.value,
@@ -88,10 +99,10 @@ export class SetupDialog {
     this.#open("New game", null);
   }
 
-  playOn(session) {
-    this.fields.game.value = session.view.game;
+  playOn({ id, at, game, next }) {
+    this.fields.game.value = game;
     this.#showGame();
-    this.fields.side.value = session.view.next;
-    this.#open("Play on from this position", { id: session.id, ...session.place() });
+    this.fields.side.value = next;
+    this.#open("Play on from this position", { id, at });
   }
 }

@@ -1,14 +1,23 @@
-// What this browser remembers of each game: its seat's token, its title and its side lines. There
-// is one entry a game, so that tabs with different games never overwrite each other.
+// What this browser remembers of each game: the token that its seat and its side lines belong to,
+// and its part there. There is one entry a game, so that tabs never overwrite each other.
 
 const PREFIX = "game:";
 
-export const recall = (id) => JSON.parse(localStorage.getItem(PREFIX + id)) ?? {};
+const recall = (id) => JSON.parse(localStorage.getItem(PREFIX + id)) ?? {};
 
 export const forget = (id) => localStorage.removeItem(PREFIX + id);
 
 export function remember(id, facts) {
   localStorage.setItem(PREFIX + id, JSON.stringify({ ...recall(id), ...facts, seen: Date.now() }));
+}
+
+export function tokenFor(id) {
+  if (!recall(id).token) {
+    const words = crypto.getRandomValues(new Uint32Array(5));
+    const token = Array.from(words, (word) => word.toString(16).padStart(8, "0")).join("");
+    remember(id, { token });
+  }
+  return recall(id).token;
 }
 
 // The most recently seen first.
