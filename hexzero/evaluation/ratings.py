@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexzero.errors import InputError
-from hexzero.evaluation.statistics import ELO_PER_LOGIT, Z95, Pairs
+from hexzero.evaluation.statistics import ELO_PER_LOGIT, Z95, Pairs, pair_size
 
 Vector = NDArray[np.float64]
 Matchup = tuple[str, str, Pairs]
@@ -78,7 +78,8 @@ class _Likelihood:
             games, spread = sum(map(len, pairs)), p * (1 - p)
             seen = sum((sum(pair) - p * len(pair)) ** 2 for pair in pairs)
             # Until there are upsets to measure it by, take a pair to be one game's evidence.
-            scatter.append((seen + 2) / (games * spread + 1) * spread)
+            size = pair_size(pairs)
+            scatter.append((seen + size**2 / 2) / (games * spread + size / 2) * spread)
         inverse = np.linalg.inv(self.information(strengths)[1:, 1:])
         meat = (self.design.T * (self.games * np.array(scatter) + 1e-12)) @ self.design
         return np.concatenate([[1], np.diag(inverse @ meat[1:, 1:] @ inverse) / np.diag(inverse)])

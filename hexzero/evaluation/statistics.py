@@ -10,12 +10,17 @@ from hexzero.errors import InputError
 Z95 = 1.959964
 ELO_PER_LOGIT = 400 / math.log(10)
 
-# One opening's games, each as the first player's points: 1, 0.5 or 0. A fault leaves one or none.
+# One opening's games, each as the first player's points: 1, 0.5 or 0. A fault leaves one or none,
+# and an opening that is played again has more than two.
 Pairs = Sequence[Sequence[float]]
 
 
 def expected_score(elo: float) -> float:
     return 1 / (1 + math.exp(-elo / ELO_PER_LOGIT))
+
+
+def pair_size(pairs: Pairs) -> int:
+    return max(2, *map(len, pairs))
 
 
 def _moments(pairs: Pairs) -> tuple[float, int, float]:
@@ -26,10 +31,11 @@ def _moments(pairs: Pairs) -> tuple[float, int, float]:
     """
     games = sum(map(len, pairs))
     score = sum(map(sum, pairs)) / games
-    padded = [*pairs, (1.0, 1.0), (0.0, 0.0)]
-    centre = (score * games + 2) / (games + 4)
+    size = pair_size(pairs)
+    padded = [*pairs, [1.0] * size, [0.0] * size]
+    centre = (score * games + size) / (games + 2 * size)
     scatter = sum((sum(pair) - centre * len(pair)) ** 2 for pair in padded)
-    return score, games, games * (games + 4) * centre * (1 - centre) / scatter
+    return score, games, games * (games + 2 * size) * centre * (1 - centre) / scatter
 
 
 def score_interval(pairs: Pairs) -> tuple[float, float]:

@@ -189,3 +189,10 @@ def test_a_run_has_its_objective_on_a_scale_that_no_setting_moves(tiny, run_dir,
     assert 0 < first.objective == second.objective < 1
     assert first.curves["final/objective"] == [(0, pytest.approx(first.objective))]
     assert first.score == first.final_match.score
+
+
+def test_the_ladder_stands_in_a_variant_that_no_released_player_was_trained_on(monkeypatch):
+    monkeypatch.setattr(ladder, "HOPELESS", 0)
+    network = hexzero.load_checkpoint(ref.DATA / "run-v2").network
+    start = hexzero.new_game("hexo", win_length=4, placement_radius=1, max_moves=8)
+    assert len(ladder.climb(network, start, 2, Scoring()).scores) == 7

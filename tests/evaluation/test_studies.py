@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import torch
 
 import hexzero
 from hexzero.evaluation import solved
+from hexzero.evaluation.tournament import round_robin
 from hexzero.nn.batch import GraphBatch
 from hexzero.nn.network import Network
 from hexzero.players.network import NetworkPlayer
@@ -83,6 +85,15 @@ def test_an_opening_that_is_played_again_is_not_new_evidence(caplog):
     match = hexzero.play_match(bot, bot, start, 12, openings=OPENINGS + other_order)
     assert [len(games) for games in match.pairs] == [4, 4, 4]
     assert "1 of the 4 openings repeat a position" in caplog.text
+
+    def lowest(games):
+        resigner = SimpleNamespace(choose=lambda state: "resign")
+        [rating, _], [match] = round_robin(
+            {"a": bot, "b": resigner}, "b", start, games, openings=OPENINGS
+        )
+        return match.interval[0], rating.interval[0]
+
+    assert lowest(120)[0] == pytest.approx(lowest(6)[0]) and lowest(120)[1] < 100
 
 
 def test_a_long_list_is_sampled():
