@@ -48,7 +48,7 @@ STUDIES = {
         ),
         rivals=3,
         games=134,
-        search={"solver_nodes": 0, "root_solver_nodes": 0},
+        search={},
     ),
     "hexo": Study(
         ("game=hexo",),
@@ -61,7 +61,7 @@ STUDIES = {
         ),
         rivals=2,
         games=100,
-        search={"solver_nodes": 0, "root_solver_nodes": 200, "defend": False},
+        search={"root_solver_nodes": 200},
     ),
 }
 
@@ -90,11 +90,10 @@ def main() -> None:
     rivals = [trained(args.folder, study, "", seed) for seed in range(study.rivals)]
     for change in args.changes or study.changes:
         run = trained(args.folder, study, change, study.rivals)
-        player = hexzero.load_player(run, simulations=SIMULATIONS, **study.search)
+        how = {"simulations": SIMULATIONS, "search": study.search, "against_search": study.search}
         pairs = []
-        for seed, run in enumerate(rivals):
-            rival = hexzero.load_player(run, simulations=SIMULATIONS, seed=1, **study.search)
-            pairs += hexzero.play_match(player, rival, player.start, study.games, seed).pairs
+        for seed, rival in enumerate(rivals):
+            pairs += hexzero.evaluate(run, rival, study.games, seed=seed, **how).pairs
         score = sum(map(sum, pairs)) / sum(map(len, pairs))
         low, high = map(elo, score_interval(pairs))
         print(f"{change:40} {elo(score):+5.0f} ({low:+.0f} to {high:+.0f})", flush=True)
