@@ -1,5 +1,7 @@
 """The optimiser: a user's, or Muon for convolutions with AdamW."""
 
+import copy
+import inspect
 import math
 from collections import defaultdict
 from typing import Any
@@ -10,9 +12,10 @@ from torch import Tensor
 from torch.optim.adamw import adamw
 
 from hexzero.config import LearnerConfig
+from hexzero.config.base import Part
 from hexzero.errors import InputError
 from hexzero.nn.network import DirectionConv, Network
-from hexzero.nn.parts import build_part
+from hexzero.nn.parts import build_part, find_class
 from hexzero.storage import Arrays
 
 MOMENTUM = 0.9
@@ -89,6 +92,21 @@ def _reading_pools(network: Network) -> set[Tensor]:
     return {layer.weight for layer in layers if layer is not None}
 
 
+def _users(part: Part, parameters: list[Tensor], config: LearnerConfig) -> torch.optim.Optimizer:
+    """It decays weights only by an argument of its own, which replaces `learner.weight_decay`."""
+    key, defaults = "learner.optimizer", {"lr": config.learning_rate}
+    harmless = 0, LearnerConfig().weight_decay, part.get("weight_decay", config.weight_decay)
+    if config.weight_decay not in harmless:
+        raise InputError(
+            f"learner.weight_decay={config.weight_decay:g} and {key}.weight_decay="
+            f"{part['weight_decay']} disagree: drop the second, or set learner.weight_decay=0"
+        )
+    kind = find_class(str(part["_target_"]), torch.optim.Optimizer, f"{key}._target_")
+    if "weight_decay" in inspect.signature(kind).parameters:
+        defaults["weight_decay"] = 0.0  # AdamW's is not
+    return build_part(part, torch.optim.Optimizer, key, parameters, **defaults)
+
+
 class Optimizer:
     """Not torch.optim.Muon, which takes a matrix at a time in bf16, and so is slow on CPUs."""
 
@@ -97,15 +115,12 @@ class Optimizer:
         rest = {name: p for name, p in network.named_parameters() if p.requires_grad}
         self._names: dict[Tensor, str] = {p: name for name, p in rest.items()}
         self._matrices: list[Tensor] = []
+        self._decayed: set[Tensor] = set()  # here, and not by a user's optimiser
         self._torch: torch.optim.Optimizer | _AdamW
         if config.optimizer:
-            self._torch = build_part(
-                config.optimizer,
-                torch.optim.Optimizer,
-                "learner.optimizer",
-                list(rest.values()),
-                lr=config.learning_rate,
-            )
+            self._torch = _users(config.optimizer, list(rest.values()), config)
+            if "weight_decay" not in config.optimizer and config.weight_decay:
+                self._decayed = {p for p in rest.values() if p.ndim > 1}
         else:
             layers = [m for m in network.modules() if isinstance(m, DirectionConv)]
             # They are updated as one stack, so a user's layers of another width go to AdamW.
@@ -121,6 +136,8 @@ class Optimizer:
     def step(self, rate: float) -> None:
         for group, peak in zip(self._torch.param_groups, self._peaks, strict=True):
             group["lr"] = rate * peak
+            if decayed := [p for p in group["params"] if p in self._decayed and p.grad is not None]:
+                torch._foreach_mul_(decayed, 1 - group["lr"] * self._config.weight_decay)
         self._torch.step()
         if self._momentum is None:
             return
@@ -170,6 +187,8 @@ class Optimizer:
         return named
 
     def restore(self, arrays: Arrays, version: int = 2) -> None:
+        if not arrays:
+            return
         arrays = self._named(arrays) if version == 1 else dict(arrays)
         for name, momentum in self._momenta().items():
             momentum.copy_(torch.tensor(arrays.pop(name)).view_as(momentum))
@@ -186,3 +205,19 @@ class Optimizer:
                     own.copy_(saved[key].view_as(own))
         else:
             self._torch.load_state_dict({**self._torch.state_dict(), "state": dict(state)})
+
+
+def moments_suit(moments: Arrays, then: Part | None, network: Network, now: LearnerConfig) -> bool:
+    """Whether the optimiser of `now` can go on from the moments that `then` has left."""
+    if then == now.optimizer:
+        return True
+    if not (then and now.optimizer and then["_target_"] == now.optimizer["_target_"]):
+        return False
+    # An argument such as Adam's amsgrad changes what is kept, which only a step can show.
+    trial = Optimizer(twin := copy.deepcopy(network), now)
+    stepped = {name.partition("/")[0] for name in moments}
+    for name, parameter in twin.named_parameters():
+        parameter.grad = torch.ones_like(parameter) if name in stepped else None
+    trial.step(now.learning_rate)
+    shapes = [{name: a.shape for name, a in kept.items()} for kept in (trial.arrays(), moments)]
+    return shapes[0] == shapes[1]
