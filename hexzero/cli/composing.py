@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import hydra
@@ -144,9 +143,9 @@ class _Request:
 
 def _resumed(composed: dict[str, Any], request: _Request) -> dict[str, Any]:
     """The run's saved settings, with only what the command line names taken from `composed`."""
-    from hexzero.training.run_directory import saved_config
+    from hexzero.training.run_directory import settings_to_resume
 
-    values = saved_config(Path(str(composed["resume"])).expanduser())
+    values = settings_to_resume(str(composed["resume"]))
     values["run_dir"], game = None, values["game"]["name"]
     keys = request.keys(game)
     if composed["game"]["name"] != game and "game.name" not in keys:

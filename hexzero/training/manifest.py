@@ -55,13 +55,16 @@ def _commit() -> str | None:
     return found.stdout.strip() or None
 
 
-def this_start(step: int, overrides: Sequence[str], device: str) -> dict[str, Any]:
+def this_start(
+    step: int, overrides: Sequence[str], device: str, sources: dict[str, Any]
+) -> dict[str, Any]:
     packages = {name: version(name) for name in ("hexzero", "torch", "numpy", "torch-geometric")}
     return {
         "time": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
         "step": step,
         "overrides": list(overrides),
         "device": device,
+        "sources": sources,
         "versions": {**packages, "python": platform.python_version()},
         "commit": _commit(),
     }

@@ -1,16 +1,22 @@
 """Writing a run's saves, and reading the newest one back."""
 
-from pathlib import Path
+import logging
+from contextlib import suppress
+from typing import Any
 
 from hexzero.config import TrainConfig, parse
-from hexzero.errors import InputError, RunError
-from hexzero.nn.checkpoint import all_finite, save_checkpoint, weights_of
+from hexzero.errors import DamagedFileError, InputError, RunError
+from hexzero.nn.checkpoint import CHECKPOINT, all_finite, save_checkpoint, weights_of
 from hexzero.nn.network import NetworkSpec
-from hexzero.training.learner import Learner
+from hexzero.storage import Arrays
+from hexzero.training.learner import Learner, prefixed, under
 from hexzero.training.monitor import Monitor
+from hexzero.training.optimizer import moments_suit
 from hexzero.training.replay import ReplayStore, Shards
 from hexzero.training.run_directory import RunDirectory
 from hexzero.training.status import Counters, Status
+
+log = logging.getLogger(__name__)
 
 
 class Saver:
@@ -28,6 +34,10 @@ class Saver:
         self._learner, self._replay, self._monitor = learner, replay, monitor
         self._shards: Shards = []
         self._saved_at = 0.0
+        # Each save holds the best network so far, since a later one may replace its file.
+        self._best_path = directory.path / "checkpoints" / "best.safetensors"
+        self._best_notes: dict[str, Any] = {}
+        self._best: Arrays = {}
 
     def due(self) -> bool:
         return self._status.counters.seconds - self._saved_at >= self._config.saving.seconds
@@ -35,7 +45,7 @@ class Saver:
     def save(self) -> None:
         """Shards go first and deletions last, so a crash in between leaves a usable save."""
         counters = self._status.counters
-        arrays = self._learner.arrays() | self._monitor.arrays()
+        arrays = self._learner.arrays() | self._monitor.arrays() | prefixed("best", self._best)
         if not all_finite(arrays):
             raise RunError("the weights are no longer finite; try a lower learner.learning_rate")
         shards = self._replay.save()
@@ -44,23 +54,44 @@ class Saver:
             "starts": self._directory.manifest.starts,
             "counters": counters.model_dump(),
             "shards": shards,
+            "best": self._best_notes,
             **self._monitor.header(),
         }
         self._directory.write_state(header, arrays)
         self._status.checkpoint = self._directory.checkpoint_path(counters.step)
-        self._write_checkpoint(self._status.checkpoint)
+        weights = weights_of(self._learner.average)
+        save_checkpoint(self._status.checkpoint, self._spec, weights, **self._notes())
         self._replay.prune(shards + self._shards)
         self._directory.prune_checkpoints(self._config.saving.keep)
         self._shards, self._saved_at = shards, counters.seconds
 
     def save_best(self) -> None:
-        self._write_checkpoint(self._directory.path / "checkpoints" / "best.safetensors")
+        self._best, self._best_notes = weights_of(self._learner.average), self._notes()
+        save_checkpoint(self._best_path, self._spec, self._best, **self._best_notes)
 
-    def _write_checkpoint(self, path: Path) -> None:
+    def _notes(self) -> dict[str, Any]:
         counters = self._status.counters
         counts = {"step", "games", "positions", "evaluations", "core_seconds"}
-        notes = counters.model_dump(include=counts) | {"minutes": counters.seconds / 60}
-        save_checkpoint(path, self._spec, weights_of(self._learner.average), **notes)
+        return counters.model_dump(include=counts) | {"minutes": counters.seconds / 60}
+
+    def _restore_best(self, header: dict[str, Any], arrays: Arrays) -> None:
+        self._best_notes, self._best = header.get("best", {}), under("best", arrays)
+        with suppress(DamagedFileError):
+            if self._best_path.exists():
+                written, weights = CHECKPOINT.read(self._best_path)
+                if written["training"]["step"] <= self._status.counters.step:
+                    self._best_notes, self._best = written["training"], weights
+                    return
+        self._directory.set_aside(self._best_path)
+        if self._best:
+            save_checkpoint(self._best_path, self._spec, self._best, **self._best_notes)
+
+    def _restore_learner(self, header: dict[str, Any], arrays: Arrays) -> None:
+        then, moments = header["config"]["learner"].get("optimizer"), under("optimizer", arrays)
+        if moments and not moments_suit(moments, then, self._learner.network, self._config.learner):
+            log.warning("learner.optimizer has changed, so it starts with fresh moments")
+            arrays = {name: a for name, a in arrays.items() if not name.startswith("optimizer/")}
+        self._learner.restore(arrays, header["format_version"])
 
     def restore(self) -> bool:
         """False if the run has no save yet."""
@@ -77,11 +108,14 @@ class Saver:
             }
             cores = {"core_seconds": then["cores"] and then["cores"] * counts["seconds"]}
             self._status.counters = parse(Counters, credit | cores | counts)
-            self._learner.restore(arrays, header["format_version"])
+            self._restore_learner(header, arrays)
             self._monitor.restore(header, arrays)
             self._shards = [(int(number), int(size)) for number, size in header["shards"]]
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
             path = self._directory.path
             raise InputError(f"{path}: the save does not fit the run: {error}") from None
         self._replay.restore(self._shards, self._status.counters.positions)
+        last_shard = max((number for number, _ in self._shards), default=0)
+        self._directory.rewind(self._status.counters.step, last_shard)
+        self._restore_best(header, arrays)
         return True

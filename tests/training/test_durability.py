@@ -16,7 +16,7 @@ import pytest
 import reference as ref
 
 from hexzero.cli.train import compose
-from hexzero.nn.checkpoint import load_checkpoint, run_checkpoints
+from hexzero.nn.checkpoint import CHECKPOINT, load_checkpoint, run_checkpoints
 from hexzero.storage import Format
 from hexzero.training import learner
 from hexzero.training.curves import Curves, read_curves
@@ -273,6 +273,8 @@ def test_the_format_version_2_fixture_resumes_whole(cli, tmp_path, caplog):
     assert resume(cli, run, 30) == 0
     assert "damaged" not in caplog.text and "missing" not in caplog.text
     again, kept = STATE.read(saves(run)[-1])
-    assert (again["shards"], again["matchups"]) == (header["shards"], header["matchups"])
-    np.testing.assert_equal(kept, arrays)
+    # Its ratings were made with a solver, and so are on another scale.
+    assert (again["shards"], again["matchups"]) == (header["shards"], [])
+    best = CHECKPOINT.read(ref.DATA / "run-v2" / "checkpoints" / "best.safetensors")[1]
+    np.testing.assert_equal(kept, arrays | learner.prefixed("best", best))
     assert resume(cli, run, 32) == 0 and saved_step(run) == 32
