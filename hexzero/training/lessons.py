@@ -13,12 +13,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from hexzero import _core
-from hexzero.bundled import checkpoint_named
 from hexzero.config import TrainConfig, parse
 from hexzero.errors import InputError
 from hexzero.games import new_game
-from hexzero.nn.checkpoint import load_checkpoint
-from hexzero.nn.network import Network
 from hexzero.records.files import read_collection
 from hexzero.records.record import Record
 from hexzero.seeds import derive_seed
@@ -32,15 +29,6 @@ GAMES_A_PORTION = 32
 NAMED_FAULTS = 3
 
 log = logging.getLogger(__name__)
-
-
-def load_teacher(config: TrainConfig) -> Network | None:
-    if config.teacher is None:
-        return None
-    teacher = load_checkpoint(checkpoint_named(config.teacher, config.game.name)).network
-    if (game := teacher.spec.game.name) != config.game.name:
-        raise InputError(f"teacher={config.teacher} plays {game}, not {config.game.name}")
-    return teacher
 
 
 def _files(path: Path) -> list[Path]:

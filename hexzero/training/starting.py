@@ -15,11 +15,12 @@ from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.growth import grow
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.training.callbacks import build_callbacks
+from hexzero.training.config_file import NAME, is_edited
 from hexzero.training.learner import Learner
-from hexzero.training.lessons import RecordedGames, load_teacher
 from hexzero.training.memory import check_memory
 from hexzero.training.resources import plan_resources
-from hexzero.training.run_directory import numbered, saved_config
+from hexzero.training.run_directory import run_manifest
+from hexzero.training.sources import Sources
 
 # The weights, the replay and the seeds of a run depend on these.
 FIXED_KEYS = ("game", "encoder", "model", "auxiliary", "seed", "init_from")
@@ -53,22 +54,21 @@ def new_run_path(config: TrainConfig) -> Path:
     raise AssertionError
 
 
-def has_save(config: TrainConfig) -> bool:
-    """Not so for a new run, or for one that died before its first save."""
-    return bool(config.resume and numbered(Path(config.resume).expanduser() / "state", "state"))
-
-
 def check_resumable(config: TrainConfig) -> None:
     assert config.resume
     path = Path(config.resume).expanduser()
     if config.run_dir and Path(config.run_dir).expanduser().resolve() != path.resolve():
         raise InputError("run_dir cannot differ from resume; init_from starts a new run")
+    manifest = run_manifest(path)
     old, new = (
         settings.model_dump(include=set(FIXED_KEYS))
-        for settings in (parse(TrainConfig, saved_config(path)), config)
+        for settings in (parse(TrainConfig, manifest.config), config)
     )
     if changes := differences(old, new):
-        raise InputError(f"a resumed run cannot change {changes}; init_from starts a new run")
+        edited = f" (its {NAME} was edited)" * is_edited(path, manifest)
+        raise InputError(
+            f"a resumed run cannot change {changes}{edited}; init_from starts a new run"
+        )
 
 
 def inherit_architecture(values: dict[str, Any], stated: Collection[str]) -> dict[str, Any]:
@@ -108,9 +108,6 @@ def check_startable(config: TrainConfig, here: bool = True) -> None:
         check_memory(config, plan_resources(config))
     if config.resume:
         check_resumable(config)
-    network = first_network(spec, None if has_save(config) else config.init_from)
+    network = first_network(spec, Sources(config).init_from)
     Learner(network, config.learner, torch.device("cpu"), config.seed)
-    load_teacher(config)
-    if config.records:
-        RecordedGames(config)
     require_backend(config)
