@@ -26,21 +26,22 @@ from hexzero.training.divergence import DivergenceGuard
 from hexzero.training.evaluating import Evaluator
 from hexzero.training.health import Health
 from hexzero.training.learner import Learner
-from hexzero.training.lessons import RecordedGames, load_teacher
+from hexzero.training.manifest import named_by
 from hexzero.training.memory import check_memory, naming_exhaustion
 from hexzero.training.monitor import Monitor
 from hexzero.training.pacing import Pacer
 from hexzero.training.playing import describe_starts, rule_curves
+from hexzero.training.pulse import Pulse
 from hexzero.training.replay import ReplayStore
 from hexzero.training.reporting import Reporter
 from hexzero.training.resources import plan_resources
 from hexzero.training.run_directory import RunDirectory
 from hexzero.training.saving import Saver
 from hexzero.training.signals import stopping_on_signals
+from hexzero.training.sources import Sources
 from hexzero.training.starting import (
     check_resumable,
     first_network,
-    has_save,
     new_run_path,
     require_backend,
 )
@@ -74,13 +75,14 @@ class Trainer:
         use_threads(resources.learner_threads)
         if config.resume:
             check_resumable(config)
+        sources = Sources(config, named_by(overrides))
         torch.manual_seed(derive_seed(config.seed, "weights"))
-        network = first_network(spec, None if has_save(config) else config.init_from)
+        network = first_network(spec, sources.init_from)
         probing = time.monotonic()
         cleanup.enter_context(checked_paths(config, resources.device))
         began += time.monotonic() - probing  # or a short run's first start would be all probe
         self.learner = learner = Learner(network, config.learner, resources.device, config.seed)
-        teacher, records = load_teacher(config), RecordedGames(config) if config.records else None
+        teacher, records = sources.teacher, sources.records
         require_backend(config)
 
         path = Path(config.resume or config.run_dir or new_run_path(config)).expanduser()
@@ -94,7 +96,10 @@ class Trainer:
         self._saver.restore()
 
         counters = status.counters
-        settings = directory.record_start(config, counters.step, overrides, status.device)
+        settings = directory.record_start(
+            config, counters.step, overrides, status.device, sources.notes
+        )
+        sources.keep(directory)
         self._other_games_only = not (counters.games or config.records)
         self._reporter = Reporter(status, show)
         self._reporter.describe(config, settings, directory.manifest.overrides)
@@ -102,7 +107,8 @@ class Trainer:
         players = resources.workers + resources.trainer_plays
         games = players * (config.selfplay.games or games_in_flight(spec, resources.device.type))
         self._pacer = Pacer(config, counters, learner, self.replay, self._budget, games, teacher)
-        self._guard = DivergenceGuard(config.learner.learning_rate)
+        pulse = Pulse(learner, self.replay.window, has_value=config.learner.value_weight > 0)
+        self._guard = DivergenceGuard(config.learner.learning_rate, pulse.fault)
         self._health = Health(learner)
         self._evaluator = Evaluator(config.evaluation, status, learner, monitor, self._reporter)
         plays = teacher.spec.model_copy(update={"game": config.game}) if teacher else spec
