@@ -1,13 +1,14 @@
 """hexzero export and hexzero dataset"""
 
 import argparse
-import io
 from pathlib import Path
 
 from hexzero.bundled import checkpoint_named
 from hexzero.cli import options
+from hexzero.cli.records import shown_progress
 from hexzero.errors import InputError
 from hexzero.games import GAMES
+from hexzero.storage import atomic_file, check_output, write_atomically
 
 
 def add_commands(commands: options.Commands) -> None:
@@ -18,20 +19,21 @@ def add_commands(commands: options.Commands) -> None:
         epilog="example: hexzero export pretrained hexo.onnx --game hexo",
     )
     parser.add_argument("player", metavar="PLAYER", help="pretrained, a checkpoint or a run")
-    parser.add_argument("out", type=Path, metavar="OUT.onnx", help="a file that is not there yet")
+    parser.add_argument("out", type=Path, metavar="OUT.onnx", help="the file to write")
     parser.add_argument(
         "--game", choices=list(GAMES), help="whose pretrained network (default: hex)"
     )
+    parser.add_argument("--force", action="store_true", help="replace a file that is there")
     parser.set_defaults(run=export)
 
     parser = commands.add_parser(
         "dataset",
         help="write a run's games as encoded positions",
-        description="Writes the positions that a run has kept, and their targets, for NumPy.",
+        description="Writes the positions in a run's replay window, and their targets, for NumPy.",
         epilog="example: hexzero dataset runs/mine mine.npz --encoder plain --target ownership",
     )
     parser.add_argument("run_dir", metavar="RUN", help="a run directory")
-    parser.add_argument("out", type=Path, metavar="OUT.npz", help="a file that is not there yet")
+    parser.add_argument("out", type=Path, metavar="OUT.npz", help="the file to write")
     parser.add_argument("--encoder", metavar="NAME", help="to encode with (default: the run's)")
     parser.add_argument(
         "--target",
@@ -40,25 +42,24 @@ def add_commands(commands: options.Commands) -> None:
         metavar="NAME",
         help="an auxiliary target to include; may be repeated",
     )
+    parser.add_argument("--force", action="store_true", help="replace a file that is there")
     parser.set_defaults(run=dataset)
 
 
-def _require_new(path: Path) -> None:
-    if path.exists():
-        raise InputError(f"{path} already exists and is never overwritten")
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent}")
+def _files_of(source: Path) -> list[Path]:
+    """A checkpoint, or what a run has written: not the outputs that a user keeps beside that."""
+    own = "run.json", "config.yaml", "*.safetensors", "*/*.safetensors", "tensorboard/*"
+    return [source, *(path for pattern in own for path in source.glob(pattern))]
 
 
 def export(args: argparse.Namespace) -> None:
-    _require_new(args.out)
     source = checkpoint_named(args.player, args.game or "hex")
     if not source.exists():
         raise InputError(f"{args.player!r} has no network: give pretrained, a checkpoint or a run")
+    check_output(args.out, args.force, _files_of(source))
 
     from hexzero.nn.checkpoint import load_checkpoint
     from hexzero.nn.onnx import to_onnx
-    from hexzero.storage import write_atomically
 
     network = load_checkpoint(source).network
     if args.game not in (None, network.spec.game.name):
@@ -69,14 +70,11 @@ def export(args: argparse.Namespace) -> None:
 
 
 def dataset(args: argparse.Namespace) -> None:
-    _require_new(args.out)
+    check_output(args.out, args.force, _files_of(Path(args.run_dir).expanduser()))
 
-    import numpy as np
-
-    from hexzero.storage import write_atomically
     from hexzero.training.dataset import ReplayDataset
 
-    positions, file = ReplayDataset(args.run_dir, args.encoder, args.target), io.BytesIO()
-    np.savez_compressed(file, allow_pickle=False, **positions.arrays())
-    write_atomically(args.out, file.getvalue())
+    positions = ReplayDataset(args.run_dir, args.encoder, args.target)
+    with atomic_file(args.out) as file, shown_progress("writing") as progress:
+        positions.write_npz(file, progress)
     print(f"Wrote {len(positions):,} positions to {args.out}.")

@@ -1,11 +1,14 @@
 """A run's games as a dataset."""
 
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 from torch.utils.data import Dataset
 
 from hexzero import _core
@@ -13,27 +16,54 @@ from hexzero.config import TrainConfig, parse
 from hexzero.errors import InputError
 from hexzero.nn.spec import NetworkSpec
 from hexzero.storage import Arrays
-from hexzero.training.replay import read_shard
-from hexzero.training.run_directory import numbered, saved_config
-from hexzero.training.samples import Sampler
+from hexzero.training.replay import ReplayStore, surviving_shard
+from hexzero.training.run_directory import good_states, numbered, saved_config
+from hexzero.training.samples import Sampler, Samples
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
 
-CHUNK = 1024
+CHUNK = 64  # positions; one of HeXO may have thousands of nodes
 
 
 def run_games(run_dir: Path) -> list[Arrays]:
     """The games that a run has kept, a shard at a time."""
     start = parse(TrainConfig, saved_config(run_dir)).game.start()
-    shards = [read_shard(path, start) for path in numbered(run_dir / "replay", "shard").values()]
+    paths = numbered(run_dir / "replay", "shard").values()
+    shards = [games for path in paths if (games := surviving_shard(path, start))]
     if not shards:
-        raise InputError(f"{run_dir} has no saved games yet")
+        raise InputError(f"{run_dir} has no saved games yet, or none that is undamaged")
     return shards
 
 
+def _saved_window(run_dir: Path, spec: NetworkSpec) -> _core.Replay:
+    """As the newest good save has it. Its shards hold older games too."""
+    for _, header, _ in good_states(run_dir):
+        store = ReplayStore(
+            run_dir / "replay", spec, parse(TrainConfig, header["config"]).window, 1
+        )
+        store.restore(header["shards"], header["counters"]["positions"])
+        if store.window.positions:
+            return store.window
+        break
+    raise InputError(f"{run_dir} has no saved games yet, or no undamaged save of them")
+
+
+def _fields(samples: Samples) -> dict[str, Tensor]:
+    batch, targets = samples.batch, samples.targets
+    return {
+        "nodes": batch.node_ptr.diff(),
+        "x": batch.x,
+        "neighbors": batch.neighbors,
+        "legal": targets.legal,
+        "policy": targets.policy,
+        "value": targets.value,
+        **targets.auxiliary,
+    }
+
+
 class ReplayDataset(Dataset["Data"]):
-    """Every position that has targets, as a torch-geometric graph, under any encoder.
+    """The positions in a run's replay window, as torch-geometric graphs, under any encoder.
 
     `targets` names auxiliary targets of that encoder to include.
     """
@@ -52,9 +82,7 @@ class ReplayDataset(Dataset["Data"]):
                 f"there is no target {min(missing)!r}: choose from {', '.join(self.spec.targets)}"
             )
         self._sampler = Sampler(spec, targets)
-        self._replay = _core.Replay(spec.game.start(), spec.encoder)
-        for games in run_games(run_dir):
-            self._replay.add(games)
+        self._replay = _saved_window(run_dir, spec)
 
     def __len__(self) -> int:
         return self._replay.positions
@@ -70,26 +98,36 @@ class ReplayDataset(Dataset["Data"]):
         )
         return data.clone()  # out of the sampler's memory
 
-    def arrays(self) -> Arrays:
-        """All of it as one batch, whose `neighbors` count from each graph's first node."""
-        parts = []
+    def _column(self, name: str) -> Iterator[tuple[int, NDArray[Any]]]:
+        """One array in pieces, each with the count of positions up to its end."""
         for first in range(0, len(self), CHUNK):
-            samples = self._sampler.select(self._replay, first, min(CHUNK, len(self) - first))
-            batch, targets = samples.batch, samples.targets
-            starts = batch.node_ptr[batch.node_graph][:, None]
-            fields = {
-                "x": batch.x,
-                "neighbors": torch.where(batch.neighbors < 0, -1, batch.neighbors - starts),
-                "nodes": batch.node_ptr.diff(),
-                "legal": targets.legal,
-                "policy": targets.policy,
-                "value": targets.value,
-                **targets.auxiliary,
-            }
-            parts.append({name: tensor.numpy().copy() for name, tensor in fields.items()})
-        if not parts:
-            raise InputError("the run's games have no position with targets")
-        joined = {
-            name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])
-        }
-        return joined | {"features": np.array(self.spec.features)}
+            count = min(CHUNK, len(self) - first)
+            samples = self._sampler.select(self._replay, first, count)
+            piece, batch = _fields(samples)[name], samples.batch
+            if name == "neighbors":
+                piece = torch.where(piece < 0, -1, piece - batch.node_ptr[batch.node_graph, None])
+            yield first + count, piece.numpy()
+
+    def write_npz(self, file: BinaryIO, progress: Callable[[int, int], None]) -> None:
+        """All of it as one batch, whose `neighbors` count from each graph's first node.
+
+        A zip file holds one array after another, so positions are encoded again for each.
+        """
+        examples = _fields(self._sampler.select(self._replay, 0, 1))
+        nodes = sum(int(piece.sum()) for _, piece in self._column("nodes"))
+        by_graph = {"nodes", "value", *(n for n, of in self.spec.targets.items() if of != "node")}
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            with archive.open("features.npy", "w") as entry:
+                np.save(entry, np.array(self.spec.features))
+            for number, (name, example) in enumerate(examples.items()):
+                shape = len(self) if name in by_graph else nodes, *example.shape[1:]
+                header = {
+                    "descr": example.numpy().dtype.str,
+                    "fortran_order": False,
+                    "shape": shape,
+                }
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                    np.lib.format.write_array_header_1_0(entry, header)
+                    for done, piece in self._column(name):
+                        entry.write(piece.tobytes())
+                        progress((number * len(self) + done) // len(examples), len(self))

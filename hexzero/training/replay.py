@@ -34,6 +34,17 @@ def read_shard(path: Path, start: _core.State) -> Arrays:
     return games | reader.to_games()
 
 
+def surviving_shard(path: Path, start: _core.State) -> Arrays | None:
+    """None, with a warning, if it is damaged or missing."""
+    try:
+        if not path.exists():
+            raise DamagedFileError(f"{path} is missing")
+        return read_shard(path, start)
+    except DamagedFileError as error:
+        log.warning("%s; going on without its games", error)
+        return None
+
+
 class ReplayStore:
     def __init__(self, folder: Path, spec: NetworkSpec, config: ReplayConfig, threads: int) -> None:
         self.window = _core.Replay(spec.game.start(), spec.encoder, threads)
@@ -41,18 +52,18 @@ class ReplayStore:
         self._unsaved: list[Arrays] = []
         self._shards: Shards = []
 
-    def _trim(self, total: int) -> None:
+    def _size(self, total: int) -> int:
         """The window is a share of all positions so far, so early, weak games leave it soon."""
         config = self._config
         size = config.min_positions + int(config.share * max(0, total - config.min_positions))
-        self.window.trim(min(size, config.max_positions))
+        return min(size, config.max_positions)
 
     def add(self, games: Arrays, total: int) -> None:
         """`total` is the run's count of positions, these included."""
         if game_count(games):
             self.window.add(games)
             self._unsaved.append(games)
-            self._trim(total)
+            self.window.trim(self._size(total))
 
     def _path(self, number: int) -> Path:
         return self._folder / f"shard-{number:06}.safetensors"
@@ -77,18 +88,15 @@ class ReplayStore:
                 path.unlink()
 
     def restore(self, shards: Shards, total: int) -> None:
+        later = sum(positions for _, positions in shards)
         for number, positions in shards:
-            path = self._path(number)
-            try:
-                if not path.exists():
-                    raise DamagedFileError(f"{path} is missing")
-                self.window.add(read_shard(path, self._spec.game.start()))
-            except DamagedFileError as error:
-                log.warning("%s; going on without its games", error)
+            later -= positions
+            if (games := surviving_shard(self._path(number), self._spec.game.start())) is None:
                 continue
-            except InputError:
-                raise
+            try:
+                self.window.add(games)
             except ValueError as error:
-                raise InputError(f"{path}: {error}") from None
+                raise InputError(f"{self._path(number)}: {error}") from None
+            # Games that had left the window do not come back in the place of a lost shard's.
+            self.window.trim(self._size(total) - later)
             self._shards.append((number, positions))
-        self._trim(total)

@@ -25,7 +25,7 @@ def test_onnxruntime_plays_as_the_network_does_on_another_board(cli, run_dir, tm
         expected = hexzero.load_checkpoint(run_dir).network(batch)
     np.testing.assert_allclose(logits, expected[0], atol=1e-4)
     np.testing.assert_allclose(values, expected[1].tanh(), atol=1e-4)
-    assert "never overwritten" in cli("export", run_dir, out)[0]
+    assert "--force" in cli("export", run_dir, out)[0]
 
 
 def test_a_model_that_differs_is_not_written(cli, run_dir, tmp_path, monkeypatch):
@@ -41,7 +41,7 @@ def test_a_model_that_differs_is_not_written(cli, run_dir, tmp_path, monkeypatch
     ("arguments", "cause"),
     [
         (["heuristic", "net.onnx"], "has no network"),
-        (["pretrained", "nowhere/net.onnx"], "no folder nowhere"),
+        (["pretrained", "nowhere/net.onnx"], "there is no folder"),
         ([ref.DATA / "run-v1", "net.onnx", "--game", "hexo"], "trained on hex, not hexo"),
     ],
 )
