@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 # Which keys there are under these depends on the run's game and classes.
-_OPEN = re.compile(r"(game\.|(callbacks|model\.\w+|learner\.(optimizer|schedule|losses))[.=])")
+_OPEN = re.compile(r"(game\.|(callbacks|model\.\w+|learner\.(optimizer|schedule|losses))\b)")
 _MISSING = object()
 
 
@@ -14,7 +14,7 @@ def _opened(override: str) -> Iterator[str]:
         yield f"++{override}"
     elif override.startswith("~") and _OPEN.match(override[1:]):
         key = override[1:].partition("=")[0]
-        yield from (f"++{key}=null", f"~{key}")  # Hydra deletes only what is there
+        yield from (f"++{key}=deleted", f"~{key}")  # Hydra deletes only what is there
     else:
         yield override
 
