@@ -115,6 +115,28 @@ def test_random_trees_survive_a_round_trip(key):
             assert (a.final().stones(), a.winner()) == (b.final().stones(), b.winner())
 
 
+@pytest.mark.parametrize("key", ["hex-swap", "quadhex", "hexo"])
+def test_whatever_is_done_to_a_record_is_saved_and_costs_no_line(key):
+    for seed in range(150):
+        tree, rng = random_tree(key, seed), random.Random(seed)
+        game = GameController(tree.record())
+        for _ in range(rng.randrange(5)):
+            if rng.random() < 0.3:
+                game = GameController(game.record.through(rng.randint(0, game.record.last_number)))
+            elif game.to_move is not None:
+                game.take(random_step(rng, game))
+        ours, back = game.record, parse_record(format_record(game.record))
+        assert [state.stones() for state in back.positions()] == [
+            state.stones() for state in ours.positions()
+        ]
+        assert (back.movers(), back.final().to_move) == (ours.movers(), ours.final().to_move)
+        for name in ("moves", "skips", "names", "resigned", "ending"):
+            assert getattr(back, name) == getattr(ours, name), (seed, name)
+        count = len((saved := GameTree(back)).nodes)
+        saved.merge(tree)
+        assert len(saved.nodes) == count
+
+
 def test_an_sgf_study_is_kept(tmp_path):
     (path := tmp_path / "study.sgf").write_text(STUDY)
     hexzero.write_record(hexzero.read_record(path), path)
@@ -262,6 +284,15 @@ def test_annotating_adds_to_a_study_and_takes_nothing_away(cli, tmp_path, text, 
         new = after.nodes[here[index]]
         assert new.comment.startswith(old.comment)
         assert new.properties.items() >= old.properties.items()
+
+
+def test_a_better_line_is_added_for_a_move_that_was_out_of_turn():
+    record = parse_record("(;SZ[3];B[b1];B[b2];B[a1];W[b3];W[a3]C[last])")
+    tree = GameTree(record)
+    for ply, better in ((3, "b3"), (5, "c3")):
+        line = tree.line(tree.play_instead(tree.by_ply()[ply], better))
+        assert line.moves == [*record.moves[: ply - 1], better]
+        assert line.movers() == record.movers()[:ply]
 
 
 def test_trees_that_releases_wrote_still_open():
