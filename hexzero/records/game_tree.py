@@ -1,50 +1,16 @@
 """A record with its side lines, to look through and to change."""
 
 import copy
-import json
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Literal
-
-from pydantic import BaseModel, ValidationError
 
 from hexzero._core import State
-from hexzero.errors import DamagedFileError, InputError
-from hexzero.games import Move, new_game, reduce_state, traits
+from hexzero.errors import InputError
+from hexzero.games import Move, traits
+from hexzero.records import tree_json
 from hexzero.records.controller import GameController
-from hexzero.records.record import MAX_STEPS, Frame, Record
+from hexzero.records.record import MAX_STEPS, Record
 from hexzero.records.tree import ROOT, SKIPS, Node, Tree
-
-JSON_VERSION = 1
-
-
-class _Format(BaseModel):
-    format: Literal["hexzero.tree"]
-    format_version: int
-
-
-class _StoredNode(BaseModel):
-    id: int
-    parent: int | None = None
-    move: Move | None = None
-    side: Literal[0, 1] | None = None
-    setup: list[tuple[Move, Literal[0, 1] | None]] = []
-    to_move: Literal[0, 1] | None = None
-    comment: str = ""
-    properties: dict[str, list[str]] = {}
-
-
-class _StoredTree(_Format):
-    game: str
-    options: dict[str, bool | int]
-    stones: list[tuple[Move, int]]
-    to_move: int
-    stones_left: int
-    names: tuple[str, str]
-    frame: Frame
-    end: int
-    next_id: int
-    nodes: list[_StoredNode]  # depth first
 
 
 def changes(before: State, after: State) -> Node:
@@ -184,48 +150,11 @@ class GameTree(Tree):
         return sum(self.nodes[index].move == "swap-sides" for index in self.main_line()) % 2 == 1
 
     def to_json(self) -> str:
-        """docs/records.md gives the layout."""
-        game, options, stones, to_move, stones_left = reduce_state(self.start)[1]
-        fields = ("parent", "move", "side", "to_move", "comment", "properties")
-        nodes = [
-            {"id": index, "setup": list(self.nodes[index].setup.items())}
-            | {name: getattr(self.nodes[index], name) for name in fields}
-            for index in self.walk()
-        ]
-        stored = {"format": "hexzero.tree", "format_version": JSON_VERSION, "game": game}
-        stored |= {"options": options, "stones": list(stones.items()), "to_move": to_move}
-        stored |= {"stones_left": stones_left, "names": self.names, "frame": self.frame}
-        stored |= {"end": self.end, "next_id": self.next_id, "nodes": nodes}
-        return json.dumps(_StoredTree.model_validate(stored).model_dump(exclude_defaults=True))
+        return tree_json.dump(Record(self.start, names=self.names, frame=self.frame), self)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "GameTree":
-        try:
-            data = json.loads(text)
-            if (version := _Format.model_validate(data).format_version) <= JSON_VERSION:
-                return cls._restored(_StoredTree.model_validate(data))
-        except (ValueError, KeyError, RecursionError) as error:
-            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else repr(error)
-            raise DamagedFileError(f"the game tree is damaged: {cause}") from None
-        raise InputError(
-            f"the game tree has format version {version}, from a newer hexzero; "
-            f"this one reads up to version {JSON_VERSION}"
-        )
-
-    @classmethod
-    def _restored(cls, stored: _StoredTree) -> "GameTree":
-        rules = new_game(stored.game, **stored.options)
-        start = rules.with_stones(dict(stored.stones), stored.to_move, stored.stones_left)
-        tree = cls(Record(start, names=stored.names, frame=stored.frame))
-        tree.nodes, tree.end, tree.next_id = {}, stored.end, stored.next_id
-        for each in stored.nodes:
-            is_root = each.parent is None
-            if each.id in tree.nodes or each.id >= tree.next_id or is_root != (each.id == ROOT):
-                raise ValueError(f"node {each.id} is out of place")
-            if each.parent is not None:
-                tree.nodes[each.parent].children.append(each.id)
-            fields = vars(each) | {"setup": dict(each.setup)}
-            del fields["id"]
-            tree.nodes[each.id] = Node(**fields)
-        tree.line(tree.end)
+        opening, stored = tree_json.load(text)
+        tree = cls(opening)
+        tree.nodes, tree.end, tree.next_id = stored.nodes, stored.end, stored.next_id
         return tree
