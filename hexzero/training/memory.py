@@ -36,6 +36,7 @@ STORED_SHARE = 1 / 3  # of a position's moves, that have a target worth storing
 # Weights, average, gradient and optimiser state; and what orders, ratings and saves copy.
 DEVICE_COPIES, HOST_COPIES = 7, 8
 LONGEST_GAME = 200  # stones. Self-play's games rarely last longer, whatever the rules allow
+TRAINED_SPREAD = 0.82  # without a board, the size of trained play's graphs over random play's
 GPU_SLACK = 1.3  # for padding, and the gaps between the allocator's blocks
 GRAPH_POOL = 4  # times the largest batch's activations, as the pool grows by doubling
 
@@ -49,10 +50,7 @@ class Need:
 
 
 def _sizes(start: State, encoder: str) -> list[tuple[int, int]]:
-    """Nodes and moves through a game that nobody wins, as between two trained players.
-
-    It is random, which spreads HeXO's stones about a third wider than they would.
-    """
+    """Nodes and moves through a random game that nobody wins, as between strong players."""
     state, choose, sizes = start, random.Random(0).choice, list[tuple[int, int]]()
     length = (
         min(LONGEST_GAME, start.legal_move_count() // 2) if traits(start).board else LONGEST_GAME
@@ -74,7 +72,8 @@ def graph_size(config: TrainConfig) -> tuple[float, float]:
     starts = {str(changes): config.game.start(**changes) for games in stages for changes in games}
     sizes = {key: _sizes(start, config.encoder) for key, start in starts.items()}
     means = [np.concatenate([sizes[str(changes)] for changes in games]).mean(0) for games in stages]
-    nodes, moves = np.max(means, 0).tolist()
+    spread = 1 if traits(config.game.start()).board else TRAINED_SPREAD
+    nodes, moves = (spread * np.max(means, 0)).tolist()
     return nodes, moves
 
 
