@@ -20,8 +20,7 @@ test: .venv/dev-installed
 
 # docs/gpu.md says what it checks. Its last line is the verdict.
 gpu-check: setup
-	@$(INSTALL) pytest hypothesis
-	@$(BIN)/python benchmarks/gpu_check.py $(ARGS)
+	@$(BIN)/hexzero doctor --full $(if $(filter experiment=%,$(ARGS)),,experiment=hex_gpu) $(ARGS)
 
 lint: .venv/dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff check .

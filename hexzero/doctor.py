@@ -2,8 +2,7 @@
 
 import importlib.metadata
 import platform
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Iterator
 
 import torch
 from packaging.requirements import Requirement
@@ -15,11 +14,12 @@ from hexzero.errors import InputError
 from hexzero.nn import fast_paths, gpus
 from hexzero.nn.device import Choice, choose_device
 from hexzero.nn.spec import NetworkSpec
-from hexzero.probe.checks import Check, one_line
-from hexzero.probe.running import probe
+from hexzero.probe.checks import PLAIN, REFERENCE, Check, one_line
+from hexzero.probe.running import failed_paths, probe
 from hexzero.training import memory
 from hexzero.training.cards import check_sharing
 from hexzero.training.resources import plan_resources
+from hexzero.trial.steps import run_trial
 
 PACKAGES = ("torch", "triton", "numpy")
 
@@ -71,25 +71,24 @@ def _memory(config: TrainConfig, device: torch.device) -> Check:
     return Check("memory", ok, f"the run needs about {', and '.join(parts)}")
 
 
-def _report(device: torch.device | None, checks: list[Check]) -> dict[str, Any]:
-    return {
-        "ok": all(check.ok for check in checks),
-        "device": device and str(device),
-        "checks": [asdict(check) for check in checks],
-    }
-
-
-def examine(config: TrainConfig) -> dict[str, Any]:
-    """`ok` if every one of `checks` is. `device` is None if the one asked for cannot be used."""
+def examine(config: TrainConfig, full: bool = False) -> tuple[torch.device | None, Iterator[Check]]:
+    """The device, or None if the one asked for cannot be used, and the checks as they are made."""
     try:
         choice = choose_device(config.device)
     except InputError as error:
-        return _report(None, [_versions(), Check("device", False, str(error))])
-    checks = [_versions(), _device(config, choice)]
+        return None, iter([_versions(), Check("device", False, str(error))])
+    return choice.device, _checks(config, choice, full)
+
+
+def _checks(config: TrainConfig, choice: Choice, full: bool) -> Iterator[Check]:
+    yield _versions()
+    yield (device := _device(config, choice))
     spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
     paths = probe(spec, choice.device, {*config.without, *fast_paths.switched_off()})
     try:
-        checks.append(_memory(config, choice.device))
+        room = _memory(config, choice.device)
     except RuntimeError as error:  # the GPU is full, or another process has it to itself
-        checks.append(Check("memory", False, one_line(str(error))))
-    return _report(choice.device, checks + paths)
+        room = Check("memory", False, one_line(str(error)))
+    yield from (room, *paths)
+    if full and device.ok and room.ok and paths[-1].name not in (REFERENCE, PLAIN):
+        yield from run_trial(config, choice.device, [*failed_paths(paths)])

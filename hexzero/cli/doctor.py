@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import asdict
 
 from hexzero.cli import options
 
@@ -13,12 +14,21 @@ def add_commands(commands: options.Commands) -> None:
         **options.help_text(
             "Checks the versions, the device and the memory that a training run would have, and "
             "tries each fast path against plain torch on real positions.",
-            ["hexzero doctor", "hexzero doctor --json experiment=hex_gpu"],
+            [
+                "hexzero doctor",
+                "hexzero doctor --json experiment=hex_gpu",
+                "hexzero doctor --full experiment=hexo_gpu",
+            ],
             "The exit status is 0 only if every check passes. Training goes on without a fast "
             "path that fails, but not without its device or enough memory.",
         ),
     )
     options.add_overrides(parser)
+    parser.add_argument(
+        "--full",
+        action="store_true",
+        help="also train, resume and benchmark the recipe, for a few minutes",
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=run)
 
@@ -30,13 +40,19 @@ def run(args: argparse.Namespace) -> None:
 
     from hexzero.doctor import examine
 
-    report = examine(config)
+    device, made = examine(config, args.full)
+    checks = []
+    for check in made:
+        checks.append(check)
+        if not args.json:
+            verdict = "FAILED" if not check.ok else "-" if check.skipped else "ok"
+            print(f"{check.name:13}{verdict:8}{check.detail}", flush=True)
+    failed = [check for check in checks if not check.ok]
     if args.json:
-        options.print_json(report)
-    else:
-        for check in report["checks"]:
-            verdict = "FAILED" if not check["ok"] else "-" if check["skipped"] else "ok"
-            print(f"{check['name']:13}{verdict:8}{check['detail']}")
+        listed = [asdict(check) for check in checks]
+        options.print_json({"ok": not failed, "device": device and str(device), "checks": listed})
+    elif args.full and not failed:
+        print(f"passed on {device}" + ", which says nothing of a GPU" * (str(device) == "cpu"))
     sys.stdout.flush()
-    if failed := [check for check in report["checks"] if not check["ok"]]:
-        sys.exit("hexzero: error: " + "; ".join(f"{c['name']}: {c['detail']}" for c in failed))
+    if failed:
+        sys.exit("hexzero: error: " + "; ".join(f"{c.name}: {c.detail}" for c in failed))

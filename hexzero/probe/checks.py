@@ -4,7 +4,7 @@ import json
 import logging.handlers
 import pickle
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import get_args
 
@@ -80,28 +80,34 @@ def _limits(name: str, network: Network) -> Errors:
     return Errors(tolerance[bits], tolerance[learner_bits], cpu_ops.GRADIENT_TOLERANCE)
 
 
-def _try(name: str, comparison: Comparison, device: torch.device) -> Check:
-    order: Sequence[str] = [*CPU_PATHS, PLAIN, *GPU_PATHS]
-    later = [path for path in get_args(FastPath) if path in order[order.index(name) + 1 :]]
+def attempt(name: str, work: Callable[[], tuple[bool, str]]) -> Check:
+    """It fails if a fast path gives up, since the right results are then its fallback's."""
     warnings = logging.handlers.BufferingHandler(100)
     fast_paths.log.addHandler(warnings)
     try:
-        with fast_paths.without(later):
-            if reason := _why_unused(name, comparison.network, device):
-                return Check(name, True, f"not used, as {reason}", skipped=True)
-            errors = comparison.errors(CPU if name in CPU_PATHS else device)
-            limits = _limits(name, comparison.network)
+        ok, detail = work()
     except Exception as error:
         return Check(name, False, one_line(f"{type(error).__name__}: {error}"))
     finally:
         fast_paths.log.removeHandler(warnings)
-    if warnings.buffer:  # the path gave up, so the right results were its fallback's
-        return Check(
-            name, False, one_line(warnings.buffer[0].getMessage().partition("failed: ")[2])
-        )
-    if not errors.within(limits):
-        return Check(name, False, f"it is wrong by {errors}")
-    return Check(name, True, f"within {errors}")
+    if warnings.buffer:
+        message = warnings.buffer[0].getMessage()
+        return Check(name, False, one_line(message.split(f"{name}, which failed: ")[-1]))
+    return Check(name, ok, detail)
+
+
+def _try(name: str, comparison: Comparison, device: torch.device) -> Check:
+    def compare() -> tuple[bool, str]:
+        errors = comparison.errors(CPU if name in CPU_PATHS else device)
+        ok = errors.within(_limits(name, comparison.network))
+        return ok, f"{'within' if ok else 'it is wrong by'} {errors}"
+
+    order: Sequence[str] = [*CPU_PATHS, PLAIN, *GPU_PATHS]
+    later = [path for path in get_args(FastPath) if path in order[order.index(name) + 1 :]]
+    with fast_paths.without(later):
+        if reason := _why_unused(name, comparison.network, device):
+            return Check(name, True, f"not used, as {reason}", skipped=True)
+        return attempt(name, compare)
 
 
 def one_line(text: str) -> str:

@@ -1,0 +1,68 @@
+"""The short runs that stand for a recipe."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from hexzero.config import TrainConfig, parse
+from hexzero.games import traits
+
+LEARNING_STEPS = 200
+SMALL_BOARD = {"size": 6, "swap": False}
+SMALL_GRID = {"win_length": 4, "placement_radius": 2, "max_moves": 30}
+
+
+def changed(config: TrainConfig, **changes: Any) -> TrainConfig:
+    """A section's keys that `changes` leaves out stay as they are."""
+    values = config.model_dump()
+    for key, value in changes.items():
+        values[key] = values[key] | value if value and isinstance(value, dict) else value
+    return parse(TrainConfig, values)
+
+
+def _bare(config: TrainConfig, folder: Path) -> TrainConfig:
+    """It touches none of the user's runs or loggers, and plays only the game itself."""
+    return changed(
+        config,
+        run_dir=str(folder),
+        resume=None,
+        callbacks={},
+        curriculum=[],
+        max_minutes=None,
+        max_positions=None,
+        evaluation={"share": 0, "final_games": 0},
+    )
+
+
+def for_learning(config: TrainConfig, folder: Path) -> TrainConfig:
+    """The recipe's network, losses and optimiser on a small game, the same on every device."""
+    learner = config.learner
+    return changed(
+        _bare(config, folder),
+        init_from=None,
+        teacher=None,
+        records=[],
+        deterministic=True,
+        max_steps=LEARNING_STEPS,
+        game=SMALL_BOARD if traits(config.game.start()).board else SMALL_GRID,
+        # With tactics a game ends at its first proof, and the network would never learn to finish.
+        search={"simulations": 8, "considered": 4, "tactics": False},
+        selfplay={"backend": "local", "address": None, "workers": None, "games": 32}
+        | {"opening_moves": 2},
+        learner={
+            "batch_size": 64,
+            "warmup_steps": min(learner.warmup_steps, LEARNING_STEPS // 10),
+            "revive_steps": min(learner.revive_steps, LEARNING_STEPS * 2 // 3),
+        },
+        replay={"min_positions": 256, "max_positions": 100_000},
+    )
+
+
+def for_load(config: TrainConfig, folder: Path, device: torch.device) -> TrainConfig:
+    """The recipe at its full size, until it is stopped. A CPU rehearses it with little search."""
+    least = min(config.replay.min_positions, 64 if device.type == "cpu" else 2000)
+    config = changed(_bare(config, folder), max_steps=10**9, replay={"min_positions": least})
+    if device.type == "cpu":
+        return changed(config, search={"simulations": 2}, selfplay={"games": 4})
+    return config
