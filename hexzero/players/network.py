@@ -20,8 +20,8 @@ from hexzero.limits import Limits
 from hexzero.mcts import Report, SearchResult, search_options
 from hexzero.nn import fast_paths
 from hexzero.nn.borrowing import Borrowed
-from hexzero.nn.device import on_threads, pick_device
-from hexzero.nn.inference import BATCH_NODES, Lane, drive, make_lane, timed_lane
+from hexzero.nn.device import CPU, on_threads, pick_device
+from hexzero.nn.inference import BATCH_NODES, Lane, QuickestLane, drive, make_lane
 from hexzero.nn.network import Network
 from hexzero.players import clock
 from hexzero.players.clock import LEAST_SECONDS, Allowance, TimedPlayer
@@ -102,11 +102,10 @@ class NetworkPlayer(TimedPlayer):
         self._options = options if solver else NO_SOLVER | options
         self._threads, self._device = threads, pick_device(device)
         self._without = paths_to_avoid(network.spec, self._device, fast_paths.named(without))
+        self._borrowed: list[Borrowed] = []
         try:
             with self._at_work():
-                self._borrowed = Borrowed(network, self._device)
-                precise = not (simulations or seconds)
-                self._lane = make_lane(self._borrowed.network, self._device, precise)
+                self._lane = self._lane_on(self._device, precise=not (simulations or seconds))
         except (torch.AcceleratorError, torch.OutOfMemoryError) as error:
             cause = str(error).strip().splitlines()[0]
             raise InputError(
@@ -161,11 +160,16 @@ class NetworkPlayer(TimedPlayer):
         self._pools[vary].configure(options)
         return self._pools[vary]
 
+    def _lane_on(self, device: torch.device, precise: bool = False) -> Lane:
+        self._borrowed.append(Borrowed(self.network, device))
+        return make_lane(self._borrowed[-1].network, device, precise)
+
     def _lane_within(self, bounds: Limits) -> Lane:
         """A search by count always takes the same path, so that it repeats."""
-        if bounds.simulations is not None and bounds.seconds is None:
+        if self._device == CPU or (bounds.simulations is not None and bounds.seconds is None):
             return self._lane
-        self._timed_lane = self._timed_lane or timed_lane(self._lane)
+        if self._timed_lane is None:
+            self._timed_lane = QuickestLane(self._lane, self._lane_on(CPU))
         return self._timed_lane
 
     def _run(
@@ -196,7 +200,8 @@ class NetworkPlayer(TimedPlayer):
             return bounds.stop.is_set() and pool.has_results
 
         with self._at_work():
-            self._borrowed.catch_up()
+            for borrowed in self._borrowed:
+                borrowed.catch_up()
             drive([(pool, self._lane_within(bounds))], BATCH_NODES[self._device.type], after_batch)
         return so_far()
 

@@ -159,6 +159,19 @@ def test_a_player_follows_the_callers_weights_in_eval_mode(training):
         assert engine.analyze([HEX])[0].value == pytest.approx(bias / 50)
 
 
+@pytest.mark.filterwarnings("ignore:.*meta parameter")
+def test_a_timed_search_on_a_gpu_gives_its_small_batches_the_callers_weights(monkeypatch):
+    monkeypatch.setattr(network, "pick_device", lambda _: torch.device("meta"))
+    monkeypatch.setattr(network, "BATCH_NODES", {"meta": 4096})
+    monkeypatch.setattr(network, "QuickestLane", lambda gpu, cpu: cpu)
+    engine = player()
+    for bias, size in ((-50, 4), (50, 5)):  # the same position would keep its tree
+        engine.network.value[2].bias.data.fill_(bias)
+        assert engine.think(hexzero.new_game(size=size), Limits(0, 1000)).value == pytest.approx(
+            bias / 50
+        )
+
+
 @pytest.mark.parametrize(("own", "asked"), [(1, 3), (2, 1)])
 def test_a_players_threads_are_those_asked_for_and_the_process_keeps_its_own(own, asked):
     before, seen = torch.get_num_threads(), set()

@@ -17,7 +17,7 @@ from hexzero.nn.batch import GraphBatch
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.device import CPU
 from hexzero.nn.examples import random_positions
-from hexzero.nn.inference import evaluate_in, make_lane, timed_lane
+from hexzero.nn.inference import QuickestLane, evaluate_in, make_lane
 from hexzero.probe.checks import GPU_PATHS, PLAIN, run_checks
 from hexzero.probe.comparison import stand_in_for
 from hexzero.training.callbacks import Callback
@@ -185,6 +185,6 @@ def test_a_timed_search_gets_the_same_values_from_either_processor(cuda):
     network = load_checkpoint(RELEASED / "hex.safetensors").network
     batch = GraphBatch.from_states(some_states(count=2), "tactical")
     expected = network(batch)[1].tanh().detach()
-    lane = timed_lane(make_lane(network, cuda))
+    lane = QuickestLane(make_lane(copy.deepcopy(network), cuda), make_lane(network, CPU))
     for _ in range(2 * lane.TRIALS + 1):
         np.testing.assert_allclose(evaluate_in(lane, batch)[1], expected, atol=0.06)
