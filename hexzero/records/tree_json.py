@@ -49,7 +49,7 @@ def dump(opening: Record, tree: Tree) -> str:
     for index in tree.walk():
         node = tree.nodes[index]
         fields = {name: getattr(node, name) for name in _Node.model_fields if name != "id"}
-        nodes.append(_Node(id=index, **fields | {"setup": list(node.setup.items())}))
+        nodes.append(_Node.model_validate(fields | {"id": index, "setup": [*node.setup.items()]}))
     stored = _Stored(
         format="hexzero.tree",
         format_version=VERSION,
