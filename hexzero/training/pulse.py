@@ -45,7 +45,8 @@ class Pulse:
         """To within rounding; or nearly, after it has varied far more. A new network may be."""
         spread = gaps.quantile(MOST).item()
         self._widest[name] = max(self._widest[name], spread)
-        return spread <= max(1e-5 * outputs.abs().median(), min(1e-3, self._widest[name] / 100))
+        rounding = 1e-5 * outputs.abs().median().item()
+        return spread <= max(rounding, min(1e-3, self._widest[name] / 100))
 
     def _faults(self, network: Network, samples: Samples) -> Iterator[str]:
         training, device = network.training, next(network.parameters()).device
