@@ -25,9 +25,6 @@ hydra:
   sweep:
     dir: ${sweep_dir:${run_dir},runs/sweep-${now:%Y%m%d-%H%M%S}}
     subdir: ${job_dir:${run_dir},${hydra.job.num}}
-  callbacks:
-    check:
-      _target_: hexzero.cli.sweep.SweepCheck
   help:
     app_name: hexzero train
     template: |

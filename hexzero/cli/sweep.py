@@ -1,57 +1,52 @@
-"""Sweeps: every job is checked before the first starts, and a job that starts again resumes."""
+"""hexzero train --multirun. Hydra's sweepers choose the jobs, and its launchers run them."""
 
-import copy
-import itertools
+import shlex
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+from filelock import FileLock, Timeout
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Override
-from hydra.experimental.callback import Callback
-from omegaconf import DictConfig, OmegaConf, open_dict, read_write
+from omegaconf import DictConfig, OmegaConf
 
-from hexzero.cli.composing import hydra_errors, settings_of, typed
-from hexzero.cli.options import reported_errors
-from hexzero.cli.overrides import as_named
-from hexzero.config import TrainConfig, parse
-from hexzero.errors import InputError
+from hexzero.cli.jobs import Jobs, Place, run_job
+from hexzero.cli.overrides import key_of
+from hexzero.errors import InputError, RunError
+from hexzero.training.placing import Job, place_jobs, require_outside_runs
+from hexzero.training.run_directory import is_run
 
-
-def _sweep_dir(run_dir: object, otherwise: str) -> str:
-    return str(Path(str(run_dir)).expanduser()) if run_dir else otherwise
+STUDY_FILE = "optuna.db"
 
 
-# For configs/train.yaml. Hydra makes these folders itself, so they must be ones that the runs use.
-OmegaConf.register_new_resolver("sweep_dir", _sweep_dir, replace=True)
-OmegaConf.register_new_resolver("job_dir", lambda given, num: "" if given else num, replace=True)
-
-
-def place_job(config: TrainConfig, number: int, unnamed: Path) -> TrainConfig:
-    """Gives a job its folder. If the same job has run there before, it goes on from its save."""
-    from hexzero.training.run_directory import is_run, require_unused, saved_config
-    from hexzero.training.starting import differences
-
-    if config.resume:
-        return config
-    path = Path(config.run_dir, str(number)).expanduser() if config.run_dir else unnamed / "run"
-    if not is_run(path):
-        require_unused(path)
-        return config.model_copy(update={"run_dir": str(path)})
-    old, new = (
-        settings.model_dump(exclude={"run_dir", "resume", "max_minutes", "max_steps"})
-        for settings in (parse(TrainConfig, saved_config(path)), config)
-    )
-    if changes := differences(old, new):
-        raise InputError(
-            f"{path} is never overwritten, and this job would change its {changes}: "
-            "choose another run_dir"
-        )
-    return config.model_copy(update={"run_dir": None, "resume": str(path)})
+@contextmanager
+def _held(folder: Path) -> Iterator[None]:
+    """A new folder goes again if no job has used it: they were refused, or resumed other runs."""
+    require_outside_runs(folder)
+    new = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder} is in use by another sweep") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        files = {path.name for path in folder.rglob("*") if not path.is_dir()}
+        if new and files <= {".lock", "multirun.yaml"}:
+            shutil.rmtree(folder)
+            with suppress(OSError):  # something else has moved in
+                for parent in new[1:]:
+                    parent.rmdir()
 
 
 def _choices(override: Override) -> list[str]:
@@ -65,79 +60,91 @@ def _choices(override: Override) -> list[str]:
     return [str(override.input_line)]
 
 
-def _jobs(settings: DictConfig, grid: bool) -> list[list[str]]:
-    """A grid's jobs, in Hydra's order. For any other sweeper, each value once."""
-    texts = [f"{key}={value}" for key, value in (settings.sweeper.get("params") or {}).items()]
-    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-    overrides = parser.parse_overrides([*texts, *typed(settings.overrides.task)])
+def _each_value_once(overrides: Sequence[Override]) -> list[list[str]]:
     axes = list({override.get_key_element(): _choices(override) for override in overrides}.values())
-    if grid:
-        return [list(job) for job in itertools.product(*axes)]
     first = [axis[0] for axis in axes]
     others = ((i, choice) for i, axis in enumerate(axes) for choice in axis[1:])
     return [first, *([*first[:i], choice, *first[i + 1 :]] for i, choice in others)]
 
 
-def _settings(sweep: DictConfig, number: int, overrides: list[str]) -> TrainConfig:
-    """Composes a job as a launcher will, so that ${hydra:job.num} and the like have values."""
-    job = GlobalHydra.instance().config_loader().load_sweep_config(sweep, overrides)
-    with open_dict(job):
-        job.hydra.job.num, job.hydra.job.id = number, str(number)
-    holder, task = HydraConfig.instance(), copy.deepcopy(job)
-    with open_dict(task):
-        del task["hydra"]
-    before = holder.cfg
-    holder.set_config(job)
-    try:
-        return settings_of(
-            task, overrides + typed(job.hydra.overrides.hydra), job.hydra.job.config_name
-        )
-    finally:
-        holder.cfg = before
+class Sweep:
+    """Stands in for the sweeper that the user chose, and drives it."""
 
+    def __init__(self, config: DictConfig, instantiate: Callable[..., Any]) -> None:
+        self._config, self._folder = config, Path(config.hydra.sweep.dir)
+        places: dict[int, Place] = {}
+        sweeper = instantiate(task_function=partial(run_job, places))
+        self._kind = type(sweeper).__name__
+        self._sweeper = getattr(sweeper, "sweeper", sweeper)  # most plugins keep the real one there
+        self._jobs = Jobs(config, self._sweeper.launcher, places)
 
-def _check(sweep: DictConfig) -> None:
-    settings = sweep.hydra
-    grid = settings.sweeper._target_.endswith(".BasicSweeper")
-    here = settings.launcher._target_.endswith((".BasicLauncher", ".LocalLauncher"))
-    for number, overrides in enumerate(_jobs(settings, grid)):
+    def sweep(self, arguments: list[str]) -> None:
+        params = self._config.hydra.sweeper.get("params") or {}
+        texts = [f"{key}={value}" for key, value in params.items()]
+        parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+        overrides = parser.parse_overrides([*texts, *arguments])
+        swept = [key_of(str(each.input_line)) for each in overrides if each.is_sweep_override()]
+        grid = self._kind == "BasicSweeper"
         try:
-            with hydra_errors():
-                config = _settings(sweep, number, overrides)
-            if grid:
-                config = place_job(config, number, Path(settings.sweep.dir, str(number)))
-            elif not config.evaluation.final_games:
+            with _held(self._folder):
+                self._grid(overrides) if grid else self._search(overrides, arguments, swept)
+        except (SystemExit, KeyboardInterrupt):
+            again = "" if self._config.run_dir else f" and run_dir={shlex.quote(str(self._folder))}"
+            with suppress(OSError):  # the terminal has closed
+                print(f"The whole sweep goes on with the same command{again}.", file=sys.stderr)
+            raise
+        finally:
+            if failures := self._jobs.failures(swept):
+                with suppress(OSError):
+                    print(f"hexzero: {failures}", file=sys.stderr)
+        if failures and grid:
+            raise RunError("not every job has finished. The same command tries those again")
+
+    def _grid(self, overrides: list[Override]) -> None:
+        if (self._folder / STUDY_FILE).exists():
+            raise InputError(f"{self._folder} holds an Optuna search: choose another run_dir")
+        [grid] = self._sweeper.split_arguments(overrides, None)
+        jobs = [self._jobs.compose(number, texts) for number, texts in enumerate(grid)]
+        paths = _paths(jobs)
+        for number, path in paths.items():
+            self._jobs.check(jobs[number], grid[number], path)
+        old = sum(map(is_run, paths.values()))
+        print(
+            f"Jobs: {len(paths) - old} new, {old} to go on, {len(jobs) - len(paths)} finished",
+            flush=True,
+        )
+        OmegaConf.save(self._config, self._folder / "multirun.yaml")
+        numbers, size = list(paths), self._sweeper.max_batch_size or len(jobs)
+        for batch in (numbers[i : i + size] for i in range(0, len(numbers), size)):
+            self._jobs.launch([grid[n] for n in batch], [Place(n, paths[n]) for n in batch])
+
+    def _search(self, overrides: list[Override], arguments: list[str], swept: list[str]) -> None:
+        samples = _each_value_once(overrides)
+        jobs = [self._jobs.compose(number, texts) for number, texts in enumerate(samples)]
+        for job, texts in zip(jobs, samples, strict=True):
+            if job.config.resume:
+                raise InputError("a search's trials cannot share a run: use init_from, not resume")
+            if not job.config.evaluation.final_games:
                 raise InputError("this sweeper needs a score: evaluation.final_games cannot be 0")
+            self._jobs.check(job, texts)
+        if self._kind == "OptunaSweeper":
+            from hexzero.cli.trials import Trials
 
-            from hexzero.training.starting import check_startable
+            settings, file = self._config.hydra.sweeper, self._folder / STUDY_FILE
+            Trials(self._sweeper, settings, self._jobs, jobs[0], swept, file).run(arguments)
+        else:
+            self._sweeper.launcher = SimpleNamespace(
+                launch=lambda batch, initial_job_idx: self._jobs.launch(batch)
+            )
+            self._sweeper.sweep(arguments)
 
-            check_startable(config, here)
-        except (ValueError, OSError) as error:
-            job = " ".join(map(as_named, overrides))
-            raise InputError(f"{error} (in the job {job}; none was started)") from None
 
-
-class SweepCheck(Callback):
-    _new: Sequence[Path] = ()  # the sweep's folder and its parents, as far as it makes them
-
-    @reported_errors()  # it exits, where Hydra would turn an error into a warning and go on
-    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
-        settings = config.hydra
-        with hydra_errors():
-            _check(config)
-        folder = Path(settings.sweep.dir)
-        self._new = [path for path in (folder, *folder.parents) if not path.exists()]
-        named = any("hydra.sweeper.direction=" in text for text in typed(settings.overrides.hydra))
-        if "direction" in settings.sweeper and not named:
-            with read_write(settings.sweeper):
-                settings.sweeper.direction = "maximize"  # Optuna's default would seek the weakest
-
-    def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
-        """Jobs that resumed runs elsewhere have left a folder with nothing but Hydra's note."""
-        folder = Path(config.hydra.sweep.dir)
-        files = [path for path in folder.rglob("*") if not path.is_dir()]
-        if self._new and files == [folder / "multirun.yaml"]:
-            shutil.rmtree(folder)
-            with suppress(OSError):  # something else has moved in
-                for parent in self._new[1:]:
-                    parent.rmdir()
+def _paths(jobs: Sequence[Job]) -> dict[int, Path]:
+    """By number, the run of each job that has work left."""
+    new = [number for number, job in enumerate(jobs) if not job.config.resume]
+    paths = {new[i]: path for i, path in place_jobs([jobs[number] for number in new]).items()}
+    paths |= {n: Path(job.config.resume).expanduser() for n, job in enumerate(jobs) if n not in new}
+    for path, count in Counter(path.resolve() for path in paths.values()).items():
+        if count > 1:
+            raise InputError(f"{count} jobs would share the run {path}; init_from starts new runs")
+    return dict(sorted(paths.items()))

@@ -5,25 +5,39 @@ import os
 import shlex
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from unittest import mock
 
 import hydra
+from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
-from omegaconf import DictConfig
+from hydra.core.plugins import Plugins
+from hydra.plugins.config_source import ConfigLoadError
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf, open_dict
 
 from hexzero.bundled import bundled
 from hexzero.cli.composing import hydra_errors, own_hydra, settings_of, typed
 from hexzero.cli.options import reported_errors
 from hexzero.cli.overrides import as_named, for_hydra, for_the_run, searching
-from hexzero.cli.sweep import place_job
 from hexzero.config import TrainConfig
 
 if TYPE_CHECKING:
     from hexzero.training.callbacks import Callback
     from hexzero.training.status import Status
+
+
+def _sweep_dir(run_dir: object, otherwise: str) -> str:
+    return str(Path(str(run_dir)).expanduser()) if run_dir else otherwise
+
+
+# For configs/train.yaml. Hydra makes these folders itself, so they must be ones that the runs use.
+OmegaConf.register_new_resolver("sweep_dir", _sweep_dir, replace=True)
+OmegaConf.register_new_resolver("job_dir", lambda given, num: "" if given else num, replace=True)
 
 
 def _texts(overrides: Sequence[str] | str, config_dir: str | Path | None) -> list[str]:
@@ -64,27 +78,38 @@ def train(
     return status
 
 
-def _run_job(composed: DictConfig) -> float | None:
+def _single_run(composed: DictConfig) -> None:
     job = HydraConfig.get()
     overrides = typed(job.overrides.task)
-    with hydra_errors():
-        config = settings_of(
-            composed, overrides + typed(job.overrides.hydra), str(job.job.config_name)
-        )
-    if job.mode == RunMode.MULTIRUN:
-        config = place_job(config, job.job.num, Path(job.runtime.output_dir))
-
-    from hexzero.cli.progress import train_with_display
-
-    return train_with_display(config, [as_named(text) for text in overrides]).score
-
-
-def _job(composed: DictConfig) -> float | None:
-    """Returns the score, for sweepers that optimise it."""
-    if HydraConfig.get().mode == RunMode.MULTIRUN:
-        return _run_job(composed)  # Hydra runs the other jobs, and then raises this one's error
     with reported_errors():  # before Hydra adds a report of its own
-        return _run_job(composed)
+        with hydra_errors():
+            config = settings_of(
+                composed, overrides + typed(job.overrides.hydra), str(job.job.config_name)
+            )
+
+        from hexzero.cli.progress import train_with_display
+
+        train_with_display(config, [as_named(text) for text in overrides])
+
+
+@contextmanager
+def _own_sweeps() -> Iterator[None]:
+    """Hydra's callbacks can only watch a sweep, so ours takes its sweeper's place."""
+    instantiate = Plugins.instance().instantiate_sweeper
+
+    def driven(_: Plugins, *, hydra_context: HydraContext, config: DictConfig, **__: Any) -> Any:
+        from hexzero.cli.sweep import Sweep
+
+        return Sweep(config, partial(instantiate, hydra_context=hydra_context, config=config))
+
+    # Optuna's own defaults would seek the weakest network, and stop at a trial that diverges.
+    with suppress(ConfigLoadError):  # it is not installed
+        optuna = ConfigStore.instance().load("hydra/sweeper/optuna.yaml").node
+        with open_dict(optuna):
+            optuna.direction, optuna.max_failure_rate = "maximize", 1.0
+        ConfigStore.instance().store("optuna", optuna, "hydra/sweeper", provider="optuna_sweeper")
+    with mock.patch.object(Plugins, "instantiate_sweeper", driven):
+        yield
 
 
 def run(arguments: list[str]) -> None:
@@ -97,5 +122,5 @@ def run(arguments: list[str]) -> None:
     multirun = known.multirun or "hydra.mode=MULTIRUN" in arguments
     sys.argv = ["hexzero train", *for_hydra(arguments, known.config_dir, multirun)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise errors, so that they are reported like the others
-    with hydra_errors():
-        hydra.main(str(bundled("configs")), "train", version_base="1.3")(_job)()
+    with hydra_errors(), _own_sweeps():
+        hydra.main(str(bundled("configs")), "train", version_base="1.3")(_single_run)()

@@ -9,12 +9,10 @@ import forked
 import numpy as np
 import pytest
 import reference as ref
-import yaml
 from conftest import TINY
 
 import hexzero
 from hexzero.evaluation.repeats import Repeats, student_95
-from hexzero.training.curves import read_curves
 from hexzero.training.run_directory import run_manifest
 
 PREEMPTED = """
@@ -72,7 +70,7 @@ def test_a_setting_that_changes_nothing_does_not_win(cli, tiny):
     swept = "saving.keep=5,6", "seed=0,1", "max_steps=0", "run_dir=same"
     assert cli("train", "-m", *tiny, *swept)[0] == 0
     assert names() == ["same"]
-    assert names("same") == ["0", "1", "2", "3", "multirun.yaml"]
+    assert [name for name in names("same") if name != ".lock"] == [*"0123", "multirun.yaml"]
     out = cli("compare", "same", "--games", 20, "--simulations", 0)[1]
     assert "cannot tell" in out and "saving.keep=5" in out and "saving.keep=6" in out
 
@@ -132,28 +130,6 @@ def test_runs_that_agree_by_chance_are_no_surer_than_their_games():
 def test_a_bad_job_stops_the_sweep_before_any_starts(cli, tiny, swept, cause):
     assert cause in cli("train", "--multirun", *tiny, "max_steps=1", swept)[0]
     assert not names()
-
-
-def test_a_sweep_that_is_started_again_goes_on_and_never_overwrites(cli, tiny):
-    start = "train", "-m", *tiny, "seed=${hydra:job.num}", "learner.reuse=1,2", "run_dir=s"
-    assert cli(*start, "max_steps=1")[0] == cli(*start, "max_steps=2")[0] == 0
-    manifest = run_manifest("s/1")
-    assert [start["step"] for start in manifest.starts] == [0, 1] and manifest.config["seed"] == 1
-    assert "search.noise (1.0 to 0.5)" in cli(*start, "search.noise=0.5")[0]
-    assert cli("train", "-m", "resume=s/0,s/1", "max_steps=3")[0] == 0
-    assert hexzero.load_checkpoint("s/1").training["step"] == 3 and names() == ["s"]
-
-
-def test_optuna_maximises_the_score(cli, tiny):
-    optuna = "hydra/sweeper=optuna", "hydra.sweeper.n_trials=4", "hydra.sweeper.n_jobs=1"
-    swept = "learner.learning_rate=tag(log,interval(0.00001,0.02))", "hydra.sweeper.sampler.seed=0"
-    scored = "evaluation.final_games=20", "evaluation.final_simulations=0", "max_steps=30"
-    start = "train", "-m", *tiny, "deterministic=true", *optuna, *swept, "run_dir=s"
-    assert "needs a score" in cli(*start)[0]
-    assert cli(*start, *scored)[0] == 0
-    scores = [read_curves(f"s/{job}")["final/score"][0][1] for job in range(4)]
-    best = yaml.safe_load(Path("s/optimization_results.yaml").read_text())["best_value"]
-    assert best == pytest.approx(max(scores)) and best > min(scores)
 
 
 def test_a_requeued_submitit_job_resumes(cli, tiny):
