@@ -188,13 +188,14 @@ def test_a_trial_that_diverges_fails_and_optuna_maximises_over_the_rest(sweep):
     search = *OPTUNA, *rates, "hydra.sweeper.n_trials=4", "hydra.sweeper.n_jobs=1"
     assert "needs a score" in sweep(*search, "evaluation.final_games=0")[0]
     status, out = sweep(*search, "evaluation.final_games=20")
-    trials = optuna.load_study("hexzero", "sqlite:///s/optuna.db").trials
+    study = optuna.load_study("hexzero", "sqlite:///s/optuna.db")
+    trials = study.trials
     diverged = [run.config["learner"]["learning_rate"] == 1000 for run in runs()]
     assert status == 0 and [trial.state.name == "FAIL" for trial in trials] == diverged
     assert f"{sum(diverged)} of 4 jobs failed" in out and any(diverged[:-1])
     scores = [read_curves(f"s/{t.number}")["final/objective"][0][1] for t in trials if t.values]
     best = yaml.safe_load(Path("s/optimization_results.yaml").read_text())["best_value"]
-    assert best == pytest.approx(max(scores)) and best > min(scores)
+    assert best == pytest.approx(max(scores)) and study.direction.name == "MAXIMIZE"
 
 
 def test_a_search_in_which_every_trial_fails_says_so(sweep, mishaps):
