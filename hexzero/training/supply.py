@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from hexzero.config import TrainConfig
+from hexzero.errors import InputError
 from hexzero.nn.network import NetworkSpec
 from hexzero.selfplay.fleet import Fleet, Spawn
 from hexzero.selfplay.processes import ProcessWorker
@@ -23,6 +24,18 @@ START_FACTOR = 3  # a worker has this many times `max_silence` to start
 def labelled(harvest: Harvest) -> Arrays:
     """The games, each with its stream beside its number."""
     return {**harvest.games, "streams": np.full_like(harvest.games["numbers"], harvest.stream)}
+
+
+def require_backend(config: TrainConfig) -> None:
+    if config.selfplay.backend != "ray":
+        return
+    from hexzero.selfplay import ray_cluster  # noqa: F401  (it says so if Ray is missing)
+
+    if (index := config.device.partition(":")[2]) and config.selfplay.gpus_per_worker != 0:
+        raise InputError(
+            f"device={config.device} cannot hold Ray's workers to that GPU, as Ray hands out all "
+            f"that it sees. Use device=cuda, and CUDA_VISIBLE_DEVICES={index} in the environment"
+        )
 
 
 class Supply:

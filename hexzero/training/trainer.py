@@ -43,11 +43,10 @@ from hexzero.training.starting import (
     check_resumable,
     first_network,
     new_run_path,
-    require_backend,
 )
 from hexzero.training.status import Counters as Counters
 from hexzero.training.status import Status as Status
-from hexzero.training.supply import Supply
+from hexzero.training.supply import Supply, require_backend
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +67,7 @@ class Trainer:
         self._stopped = self._save_wanted = False
         self._callbacks = [*build_callbacks(config.callbacks), *callbacks]
         spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+        require_backend(config)
         self._resources = resources = plan_resources(config)
         check_sharing(config, resources)
         check_memory(config, resources)
@@ -83,7 +83,6 @@ class Trainer:
         began += time.monotonic() - probing  # or a short run's first start would be all probe
         self.learner = learner = Learner(network, config.learner, resources.device, config.seed)
         teacher, records = sources.teacher, sources.records
-        require_backend(config)
 
         path = Path(config.resume or config.run_dir or new_run_path(config)).expanduser()
         self.status = status = Status(path, Counters(), device=str(choose_device(config.device)))
