@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Spec = str | PathLike[str]  # a PLAYER of the command line
 Progress = Callable[[int, int], None]  # is told how much is done, and of how much
 
-_BUDGETS = ("solver_nodes", "root_solver_nodes")
+SOLVER_BUDGETS = ("solver_nodes", "root_solver_nodes")
 _GUMBEL = ("considered", "noise", "c_visit", "c_scale", "q_floor")
 _PUCT = ("c_puct", "dirichlet_alpha", "dirichlet_weight", "temperature", "temperature_moves")
 _IN_THE_TREE = ("considered", "c_visit", "c_scale", "q_floor", "c_puct", "transpositions")
@@ -36,7 +36,7 @@ def _unmet(search: Mapping[str, Any]) -> Iterator[tuple[Sequence[str], str]]:
     if "seconds" not in search:
         yield ("extra_seconds",), "a search by the clock"
     if not search["tactics"]:
-        yield (*_BUDGETS, "defend"), "tactics=true"
+        yield (*SOLVER_BUDGETS, "defend"), "tactics=true"
     if not search["solver"]:
         yield ("defend",), "the solver"
     if search["algorithm"] == "puct":
@@ -86,7 +86,7 @@ class Scoring:
             words = [f"{self.seconds:g} s a turn"]
         else:
             words = [f"{self.simulations} simulations" if self.simulations else "the raw policy"]
-        if not any(key in self.search for key in (*_BUDGETS, "tactics")):
+        if not any(key in self.search for key in (*SOLVER_BUDGETS, "tactics")):
             words.append("solvers on" if self.solver and self._searches else "solvers off")
         options = (f"{key}={json.dumps(value)}" for key, value in self.search.items())
         return ", ".join([*words, *options]).replace('"', "")

@@ -10,7 +10,7 @@ from hexzero.config import TrainConfig
 from hexzero.evaluation.arena import MatchResult, play_match
 from hexzero.evaluation.ladder import Climb, climb
 from hexzero.evaluation.ratings import Matchup, fit_ratings
-from hexzero.evaluation.scoring import Scoring
+from hexzero.evaluation.scoring import SOLVER_BUDGETS, Scoring
 from hexzero.evaluation.solved import SOLVED_SIZES, VALUED_SIZES, solved_share, solved_value_error
 from hexzero.games import GAMES, mover, traits
 from hexzero.nn.checkpoint import build_network
@@ -72,6 +72,8 @@ class Monitor:
         self.final_scoring = replace(self.scoring, simulations=config.evaluation.final_simulations)
         self._start = spec.game.start()
         self.matchups: list[Matchup] = []
+        # So many of the first were played with a solver. They are kept, but are on another scale.
+        self._with_solver = 0
         self._frozen: dict[str, Frozen] = {}  # the "rival", measured last, and the "rung"
 
     @property
@@ -80,7 +82,7 @@ class Monitor:
 
     def header(self) -> dict[str, Any]:
         frozen = {role: (f.name, f.simulations) for role, f in self._frozen.items()}
-        return {"matchups": self.matchups, "frozen": frozen, "solver": self.scoring.solver}
+        return {"matchups": self.matchups, "frozen": frozen, "with_solver": self._with_solver}
 
     def arrays(self) -> Arrays:
         parts = (prefixed(role, frozen.weights) for role, frozen in self._frozen.items())
@@ -94,11 +96,13 @@ class Monitor:
             role: Frozen(name, simulations, under(role, arrays))
             for role, (name, simulations) in header.get("frozen", implied).items()
         }
-        # Earlier releases rated with self-play's solver, so those results are on another scale.
-        search = header["config"]["search"]
-        if header.get("solver", search.get("solver_nodes") or search.get("root_solver_nodes")):
-            self.matchups = []
-            self._frozen.pop("rung", None)
+        self._with_solver = header.get("with_solver", 0)
+        # Releases 0.1 and 0.2 rated with self-play's solver.
+        budgets = (header["config"]["search"].get(key) for key in SOLVER_BUDGETS)
+        if "with_solver" not in header and any(budgets):
+            self._with_solver = len(self.matchups)
+            for role, frozen in self._frozen.items():
+                self._frozen[role] = replace(frozen, name=f"{frozen.name}, solvers off")
 
     def _network(self, weights: Arrays) -> Network:
         return build_network(self._spec, weights).eval()
@@ -119,7 +123,7 @@ class Monitor:
     def _outclassed(self) -> set[str]:
         return {
             opponent
-            for _, opponent, pairs in self.matchups
+            for _, opponent, pairs in self.matchups[self._with_solver :]
             if sum(map(sum, pairs)) >= OUTCLASSED * sum(map(len, pairs))
         }
 
@@ -149,7 +153,7 @@ class Monitor:
         self.matchups += [(name, key, match.pairs) for key, match in matches.items()]
         self._promote(current)
 
-        ratings = fit_ratings(self.matchups, ANCHOR, intervals=[name])
+        ratings = fit_ratings(self.matchups[self._with_solver :], ANCHOR, intervals=[name])
         own = next(rating for rating in ratings if rating.name == name)
         numbers = score_curves(matches[ANCHOR], "heuristic") | {"elo/rating": own.elo}
         # After a perfect score, one end of the interval would show nothing but the prior.

@@ -11,11 +11,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import hexzero
 from hexzero.cli.train import compose
 from hexzero.evaluation import ladder
+from hexzero.evaluation.ratings import fit_ratings
 from hexzero.evaluation.scoring import Scoring
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.players.network import NetworkPlayer
-from hexzero.training.monitor import Monitor
+from hexzero.training import monitor
 from hexzero.training.run_directory import STATE
 
 
@@ -86,20 +87,26 @@ def test_the_curves_the_final_match_and_the_commands_have_one_player(cli, tiny, 
         assert players[-1].search["solver"] and players[-1].search["c_scale"] == 1
 
 
-def test_ratings_made_with_a_solver_are_not_mixed_with_later_ones(tmp_path):
-    def restored(name, **changes):
-        run = shutil.copytree(ref.DATA / name, tmp_path / name, dirs_exist_ok=True)
-        header, arrays = STATE.read(max((run / "state").iterdir()))
-        config = compose([f"resume={run}"])
-        spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
-        monitor = Monitor(config, spec, "cpu", lambda: False)
-        monitor.restore(header | changes, arrays)
-        assert header["matchups"] and monitor.rival
-        return monitor
-
-    assert restored("run-v1").matchups
-    assert not (old := restored("run-v2")).matchups
-    assert restored("run-v2", solver=old.header()["solver"]).matchups
+@pytest.mark.parametrize(("name", "had_solver"), [("run-v1", False), ("run-v2", True)])
+def test_ratings_made_with_a_solver_are_kept_apart(tmp_path, monkeypatch, name, had_solver):
+    run = shutil.copytree(ref.DATA / name, tmp_path / name)
+    header, arrays = STATE.read(max((run / "state").iterdir()))
+    config = compose([f"resume={run}", "evaluation.games=2"])
+    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    old = [tuple(matchup) for matchup in header["matchups"]]
+    for _ in range(2):  # the second time from a save of today's
+        watcher = monitor.Monitor(config, spec, "cpu", lambda: False)
+        watcher.restore(header, arrays)
+        header |= watcher.header()
+    fitted = []
+    monkeypatch.setattr(monitor.Monitor, "_picture", lambda *_: b"")
+    monkeypatch.setattr(
+        monitor, "fit_ratings", lambda m, *a, **k: fitted.extend(m) or fit_ratings(m, *a, **k)
+    )
+    watcher.measure(watcher.rival, 40)
+    kept, new = watcher.matchups[: len(old)], watcher.matchups[len(old) :]
+    assert old and kept == old and fitted == (new if had_solver else old + new)
+    assert [rival for _, rival, _ in new][-1] == old[-1][0] + ", solvers off" * had_solver
 
 
 def test_analysis_keeps_its_full_strength_and_takes_without(cli, players, monkeypatch):

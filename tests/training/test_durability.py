@@ -274,7 +274,7 @@ def test_the_format_version_2_fixture_resumes_whole(cli, tmp_path, caplog):
     assert "damaged" not in caplog.text and "missing" not in caplog.text
     again, kept = STATE.read(saves(run)[-1])
     # Its ratings were made with a solver, and so are on another scale.
-    assert (again["shards"], again["matchups"]) == (header["shards"], [])
+    assert (again["shards"], again["matchups"]) == (header["shards"], header["matchups"])
     best = CHECKPOINT.read(ref.DATA / "run-v2" / "checkpoints" / "best.safetensors")[1]
     np.testing.assert_equal(kept, arrays | learner.prefixed("best", best))
     assert resume(cli, run, 32) == 0 and saved_step(run) == 32
