@@ -23,3 +23,4 @@ curriculum:
   - { within_game: true, games: [{}, {}, { max_moves: 60 }, { max_moves: 80 }] }
 evaluation:
   games: 16
+  final_games: 100 # without a solver, a weak network's games run to the limit
