@@ -114,6 +114,7 @@ def _add_serve(commands: options.Commands) -> None:
         help="let pages from this site, such as https://example.org, call the bot API; "
         "* allows every site (may be repeated)",
     )
+    options.add_without(serve)
     serve.set_defaults(run=run_serve)
 
 
@@ -191,7 +192,7 @@ def run_serve(args: argparse.Namespace) -> None:
     family, host = (
         (socket.AF_INET6, f"[{args.host}]") if ":" in args.host else (socket.AF_INET, args.host)
     )
-    roster = Roster(_named_checkpoints(args.player))
+    roster = Roster(_named_checkpoints(args.player), args.without)
     hosts = LOOPBACK_NAMES if host in LOOPBACK_NAMES else ["*"]
     store = Store(args.data.expanduser() if args.data else platformdirs.user_data_path("hexzero"))
     app = create_app(roster, store, hosts, args.allow_origin)

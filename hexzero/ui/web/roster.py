@@ -2,12 +2,13 @@
 
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from hexzero._core import State
 from hexzero.bundled import checkpoint_named
+from hexzero.config.device import FastPath
 from hexzero.errors import InputError
 from hexzero.games import GAMES, Move, new_game, traits
 from hexzero.nn.checkpoint import load_checkpoint
@@ -66,8 +67,9 @@ class Clocked(BuiltInPlayer):
 
 
 class Roster:
-    def __init__(self, checkpoints: Mapping[str, str]) -> None:
+    def __init__(self, checkpoints: Mapping[str, str], without: Sequence[FastPath] = ()) -> None:
         """`checkpoints` maps the names that visitors see to files or run directories."""
+        self._without = without
         self._networks: dict[str, dict[str, Network]] = {game: {} for game in GAMES}
         for name, path in checkpoints.items():
             if name in (*SIMPLE_BOTS, *PEOPLE, "uct", "pretrained"):
@@ -88,7 +90,7 @@ class Roster:
         """A player of its own for one search, so that searches never wait for each other."""
         options.setdefault("seed", secrets.randbits(63))
         network = self._networks[game][self.analyst(game, name)]
-        return NetworkPlayer(network, device="cpu", **options)
+        return NetworkPlayer(network, device="cpu", without=self._without, **options)
 
     def player(self, game: str, name: str, level: str) -> BuiltInPlayer:
         if name not in self.names(game):
