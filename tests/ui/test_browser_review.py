@@ -123,6 +123,7 @@ def test_a_files_tree_is_shown_changed_and_saved(me):
     me.press("#promote")
     expect(me["#moves button"]).to_have_text(["1. c3", "2. a1", "3. e5"])
     expect(me["#side-lines button"]).to_have_text(["2. b4", "White resigns"])
+    expect(me["#situation"]).to_have_text("Move 2 of 3. A click starts a side line.")
     saved = "".join(me.save().read_text().split())
     assert "EV[Club]" in saved
     assert saved.endswith("(;W[a1]C[<b>Try</b>this];B[e5])(;W[b4];W[resign]))")

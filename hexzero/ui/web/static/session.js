@@ -170,7 +170,10 @@ export class Session {
   }
 
   promote() {
-    return this.#act("promote");
+    return this.#inTurn(async () => {
+      this.#seen = await this.#post("promote");
+      this.#show(this.#seen);
+    });
   }
 
   // Acts on what is shown: a side line loses that move, and the game goes back to that position.
