@@ -3,6 +3,7 @@
 import { $ } from "./dom.js";
 
 const COPIED_MILLISECONDS = 2000;
+const DOWNLOAD_MILLISECONDS = 60_000; // a browser may ask first, and read the file only then
 
 function setValue(field, value) {
   if (field.value !== value) field.value = value;
@@ -39,5 +40,5 @@ export async function save(session, query) {
   link.download = headers.get("Content-Disposition").split('"')[1];
   link.href = URL.createObjectURL(new Blob([content]));
   link.click();
-  URL.revokeObjectURL(link.href);
+  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_MILLISECONDS);
 }
