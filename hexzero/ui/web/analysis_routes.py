@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query
 from hexzero._core import State
 from hexzero.limits import Limits
 from hexzero.mcts import SearchResult
-from hexzero.ui.web import views
+from hexzero.ui.web.analysis_views import analysis_view, review_view
 from hexzero.ui.web.lobby import Lobby
 from hexzero.ui.web.requests import At
 from hexzero.ui.web.review import Reviewer
@@ -45,7 +45,7 @@ def analysis_routes(
         with searching():
             player = roster.thinker(state.game, table.facts.opponent)
             result = player.think(state, Limits(seconds=seconds))
-        return views.analysis_view(state, result, table.notation.spell)
+        return analysis_view(state, result, table.notation.spell)
 
     @router.get("/review")
     def review(table: Found, at: At = None) -> dict[str, Any]:
@@ -56,6 +56,6 @@ def analysis_routes(
         network = roster.analyst(record.start.game, table.facts.opponent)
         with searching():
             found = reviewer.review(network, list(record.positions()), moves, ANALYSIS_SECONDS)
-        return views.review_view(table, path, record, found)
+        return review_view(table, path, record, found)
 
     return router

@@ -1,31 +1,19 @@
 """What the page is told about a game. It holds no rules, so everything it draws is here."""
 
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from string import ascii_lowercase
 from typing import Any
 
-from hexzero._core import State
-from hexzero.drawing import scene_of
 from hexzero.errors import InputError
-from hexzero.evaluation.analysis import candidates
 from hexzero.games import GAMES, Move, new_game, traits
-from hexzero.mcts import SearchResult
 from hexzero.records.controller import GameController
 from hexzero.records.links import hexworld_link
 from hexzero.records.record import Record
 from hexzero.records.tree import ROOT, SKIPS, Node
+from hexzero.ui.web.board_view import Spell, board_view
 from hexzero.ui.web.facts import Standing, digest, invitation_of
-from hexzero.ui.web.requests import MAX_REACH
-from hexzero.ui.web.review import Review
 from hexzero.ui.web.roster import LEVELS, MAX_SECONDS, Roster, about, effort
 from hexzero.ui.web.tables import Table
-
-MAX_STONES_IN_FULL = 400  # beyond this, an unbounded board shows only the cells near stones
-FITTED_REACH = 4
-CANDIDATES, PV_MOVES = 6, 10
-
-Spell = Callable[[Move], str]
 
 
 def _sizes(game: str) -> list[int]:
@@ -54,50 +42,6 @@ def choices_view(roster: Roster) -> dict[str, Any]:
         for name, game in GAMES.items()
     }
     return {"games": games, "levels": list(LEVELS)}
-
-
-def _rounded(point: tuple[float, float]) -> list[float]:
-    return [round(point[0], 3), round(point[1], 3)]
-
-
-def _recent(game: GameController) -> list[Move]:
-    """The stones of the last whole turn, and of any that has begun since."""
-    record, state, turn = game.record, game.state, traits(game.state).stones_a_turn
-    movers = record.movers()
-    begun = turn - state.stones_left if not state.is_terminal else 0
-    if state.is_terminal:  # a winning turn may stop short
-        turn = movers[-turn:].count(movers[-1]) if movers else 0
-    before = record.position(max(0, len(movers) - begun - turn)).stones()
-    return [cell for cell, side in state.stones().items() if before.get(cell) != side]
-
-
-def _board(game: GameController, spell: Spell) -> dict[str, Any]:
-    state = game.state
-    stones, board = state.stones(), traits(state).board
-    full = len(stones) <= MAX_STONES_IN_FULL
-    scene = scene_of(state, reach=MAX_REACH if full else 1)
-
-    def spelled(cells: Iterable[Move]) -> list[str]:
-        return [spell(cell) for cell in cells]
-
-    goals = []
-    if board and board.regions:  # the first goal is the whole board
-        for owner, region in zip(state.goal_owners(), [(), *board.regions], strict=True):
-            goals.append({"owner": owner, "cells": spelled(c for c in scene.cells if c in region)})
-    return {
-        "cells": {spell(cell): _rounded(at) for cell, at in scene.cells.items()},
-        "borders": [[*_rounded(a), *_rounded(b), side] for a, b, side in scene.borders],
-        "labels": [[*_rounded(at), text] for at, text in scene.labels],
-        "bounds": scene_of(state, reach=FITTED_REACH if full else 1).bounds(),
-        "stones": {spell(cell): side for cell, side in stones.items()},
-        "winning": spelled(state.winning_stones()),
-        "recent": spelled(_recent(game)),
-        "unbounded": board is None,
-        "can_swap": bool(traits(state).swap) and state.is_legal("swap"),
-        "needed": [state.stones_needed(s) for s in (0, 1)] if board and board.edges else None,
-        "goals": goals,
-        "points_to_win": board and board.points_to_win,
-    }
 
 
 def _rules(record: Record) -> dict[str, Any]:
@@ -224,55 +168,6 @@ def table_view(table: Table, token: str, at: int, thought: float) -> dict[str, A
         "may_undo": _may_undo(table, person, at),
         "may_promote": table.may_promote(person, at),
         "analysis": table.may_analyze and not shown.state.is_terminal,
-        "board": _board(shown, shown.record.spell),
+        "board": board_view(shown, shown.record.spell),
         "link": _link(shown.record),
-    }
-
-
-def review_view(table: Table, path: list[int], record: Record, review: Review) -> dict[str, Any]:
-    """`record` is the line of the nodes in `path`."""
-    points, arrivals = [], []  # the index in `points` of each of the record's moves
-    game = GameController(record.start)
-    for index in path:
-        game.take(table.tree.nodes[index])
-        arrivals += [len(points)] * (len(game.record.moves) - len(arrivals))
-        points.append({"id": table.id_of(index), "value": review.values[len(arrivals)]})
-    mistakes = [
-        {
-            "id": points[arrivals[each.ply]]["id"],
-            "before": points[max(0, arrivals[each.ply] - 1)]["id"],
-            "number": record.number(each.ply),
-            "move": record.spell(record.moves[each.ply]),
-            "side": each.side,
-            "from": each.before,
-            "to": each.after,
-            "better": record.spell(each.better),
-        }
-        for each in review.mistakes
-    ]
-    return {"points": points, "mistakes": mistakes, "settled": review.settled}
-
-
-def _variation(state: State, moves: list[Move], spell: Spell) -> list[dict[str, Any]]:
-    """Each move with the cell that its stone ends on: a swap moves the stone before it."""
-    state, steps = state.copy(), []
-    for move in moves:
-        before, side = state.stones(), state.to_move
-        state.play(move)
-        cell = next(cell for cell, owner in state.stones().items() if before.get(cell) != owner)
-        steps.append({"move": spell(move), "side": side, "cell": spell(cell)})
-    return steps
-
-
-def analysis_view(state: State, result: SearchResult, spell: Spell) -> dict[str, Any]:
-    return {
-        "key": str(state.key),
-        "to_move": state.to_move,
-        "value": result.value,
-        "proven": result.proven,
-        "policy": {spell(m): round(p, 5) for m, p in zip(result.moves, result.prior, strict=True)},
-        "candidates": [
-            row | {"move": spell(row["move"])} for row in candidates(result, CANDIDATES)
-        ],
-        "pv": _variation(state, result.pv[:PV_MOVES], spell),
     }
