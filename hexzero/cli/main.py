@@ -7,7 +7,18 @@ import signal
 import sys
 
 import hexzero
-from hexzero.cli import analyze, bench, compare, doctor, evaluate, export, interactive, rate, solve
+from hexzero.cli import (
+    analyze,
+    bench,
+    compare,
+    doctor,
+    evaluate,
+    export,
+    interactive,
+    node,
+    rate,
+    solve,
+)
 from hexzero.cli.options import help_text, import_user_module, reported_errors
 from hexzero.nn.parts import trust_package
 
@@ -42,7 +53,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     train.add_argument("overrides", nargs=argparse.REMAINDER)
     train.set_defaults(run=_train)
-    for module in (evaluate, rate, compare, bench, doctor, analyze, solve, interactive, export):
+    modules = evaluate, rate, compare, bench, doctor, analyze, solve, interactive, export, node
+    for module in modules:
         module.add_commands(commands)
     return parser
 

@@ -1,4 +1,4 @@
-"""Workers as Ray actors. This is the only module that knows Ray."""
+"""Workers as Ray actors."""
 
 import dataclasses
 import logging
@@ -28,6 +28,7 @@ except ImportError:
     raise InputError('selfplay=ray needs Ray: in the checkout, pip install ".[ray]"') from None
 
 PENDING_WARNING_SECONDS = 60
+OBJECT_STORE_BYTES = 256 << 20  # only weights and games pass through it
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,14 @@ def private_ray() -> Iterator[None]:
         mock.patch.object(ray._private.node.Node, "start_api_server"),
     ):
         yield
+
+
+@contextmanager
+def ray_errors(address: str) -> Iterator[None]:
+    try:
+        yield
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise InputError(f"cannot use Ray at {address}: {error}") from None
 
 
 @contextmanager
@@ -121,21 +130,14 @@ class Cluster:
         address = recipe.selfplay.address
         self._ours = not ray.is_initialized()
         quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
-        try:
-            if self._ours and address:
-                with _signals_kept():
-                    ray.init(address, **quiet)
-            elif self._ours:
-                with _signals_kept(), private_ray():
-                    ray.init(
-                        "local",
-                        num_cpus=workers * recipe.threads,
-                        include_dashboard=False,
-                        object_store_memory=256 << 20,
-                        **quiet,
-                    )
-        except (ConnectionError, ValueError, RuntimeError) as error:
-            raise InputError(f"cannot use Ray at {address or 'loopback'}: {error}") from None
+        own = {
+            "num_cpus": workers * recipe.threads,
+            "include_dashboard": False,
+            "object_store_memory": OBJECT_STORE_BYTES,
+        }
+        if self._ours:
+            with ray_errors(address or "loopback"), _signals_kept(), private_ray():
+                ray.init(address or "local", **quiet, **({} if address else own))
         share = recipe.selfplay.gpus_per_worker
         if share is None:
             share = (

@@ -1,10 +1,12 @@
 """Workers in other processes, and on a real two-node Ray cluster on loopback."""
 
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -13,7 +15,7 @@ from scheduler import Send
 
 import hexzero
 from hexzero.cli.train import compose
-from hexzero.errors import RunError
+from hexzero.errors import InputError, RunError
 from hexzero.selfplay.fleet import Fleet, WorkerLost
 from hexzero.selfplay.worker import Harvest, Order
 from hexzero.training.curves import read_curves
@@ -187,3 +189,33 @@ def test_training_on_two_nodes_learns_and_survives_losing_one(tmp_path):
     assert lost_at and "workers/staleness" in read_curves(tmp_path)
     player = hexzero.load_player(tmp_path, simulations=0)
     assert hexzero.play_match(player, hexzero.load_player("heuristic"), player.start).score > 0.5
+
+
+def test_a_gpus_index_is_refused_with_ray(cli, tiny, tmp_path):
+    start = "train", *tiny, "selfplay=ray", "device=cuda:1", "max_steps=0", f"run_dir={tmp_path}"
+    assert "CUDA_VISIBLE_DEVICES=1" in cli(*start)[0] and not [*tmp_path.iterdir()]
+    assert "CUDA_VISIBLE_DEVICES=1" not in str(cli(*start, "selfplay.gpus_per_worker=0")[0])
+
+
+def test_a_node_starts_only_once_every_address_is_named(cli, monkeypatch):
+    def interface(*addresses):
+        families = (socket.AF_INET6 if ":" in text else socket.AF_INET for text in addresses)
+        return [
+            SimpleNamespace(family=f, address=a) for f, a in zip(families, addresses, strict=True)
+        ]
+
+    def started(*arguments):
+        raise InputError(f"started {arguments}")
+
+    interfaces = {
+        "lo": interface("127.0.0.1", "::1"),
+        "eth0": interface("192.0.2.1", "fe80::1%eth0"),
+        "docker0": interface("198.51.100.1"),
+    }
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: interfaces)
+    monkeypatch.setattr("hexzero.selfplay.ray_node._node", started)
+    assert cli("node", "192.0.2.1")[0].endswith("after 192.0.2.1: fe80::1 198.51.100.1")
+    for other in "192.0.2.2", "127.0.0.1", "0.0.0.0", "head":
+        assert "not among this machine's" in cli("node", other)[0]
+    everything = "192.0.2.1", "fe80::1", "198.51.100.1"
+    assert "started ('192.0.2.1', 6379, None, 3)" in cli("node", *everything, "--cores", 3)[0]
