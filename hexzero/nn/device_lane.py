@@ -7,7 +7,10 @@ from torch import Tensor
 from hexzero.nn import cuda_graphs
 from hexzero.nn.batch import Buffers, GraphBatch
 from hexzero.nn.cpu_lane import Outputs, Pool, is_as_built
+from hexzero.nn.device import precision
 from hexzero.nn.network import Network
+
+SMALL_BATCH = 4096  # nodes
 
 
 def bucket(count: int, steps: int) -> int:
@@ -19,7 +22,7 @@ def bucket(count: int, steps: int) -> int:
 
 def padded_shape(graphs: int, nodes: int) -> tuple[int, int]:
     """Padding a small batch costs nothing, since it cannot fill the device anyway."""
-    return bucket(graphs + graphs // 8 + 1, 1), bucket(nodes, 8 if nodes > 4096 else 2)
+    return bucket(graphs + graphs // 8 + 1, 1), bucket(nodes, 8 if nodes > SMALL_BATCH else 2)
 
 
 def pad(buffers: Buffers, graphs: int, nodes: int, shape: tuple[int, int]) -> None:
@@ -62,11 +65,17 @@ class DeviceLane:
         if self._padded:
             pad(buffers, graphs, nodes, shape)
         self._inputs = self._upload(buffers.batch.head(*shape))
-        logits, values = self.forward()
         self._outputs = buffers.by_node[:nodes], buffers.by_graph[:graphs]
-        self._outputs[0].copy_(logits[:nodes], non_blocking=self._cuda)
-        self._outputs[1].copy_(values[:graphs], non_blocking=self._cuda)
-        self._done = torch.cuda.current_stream(self.device).record_event() if self._cuda else None
+        self._launch()
+
+    def _launch(self) -> None:
+        self._in_fp16 = precision(self.device) == torch.float16
+        for target, source in zip(self._outputs, self.forward(), strict=True):
+            target.copy_(source[: len(target)], non_blocking=self._cuda)
+        if self._cuda:
+            # The wait for a large batch sleeps, and leaves its core to search. Others spin.
+            self._done = torch.cuda.Event(blocking=len(self._outputs[0]) > SMALL_BATCH)
+            self._done.record(torch.cuda.current_stream(self.device))
 
     def _upload(self, batch: GraphBatch) -> GraphBatch:
         return batch.to(self.device) if self._owner is None else self._owner.upload(batch)
@@ -78,6 +87,10 @@ class DeviceLane:
         return self._owner.run(self._tenant, self._inputs)
 
     def wait(self) -> Outputs:
-        if self._done is not None:
+        if self._cuda:
             self._done.synchronize()
-        return self._outputs[0].numpy(), self._outputs[1].numpy()
+        outputs = self._outputs[0].numpy(), self._outputs[1].numpy()
+        if self._in_fp16 and cuda_graphs.overflowed(*outputs):
+            self._launch()
+            return self.wait()
+        return outputs
