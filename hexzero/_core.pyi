@@ -72,6 +72,7 @@ def uct_search(
     threads: int,
     seed: int,
     stop: threading.Event | None = None,
+    memory: int = 256 << 20,
 ) -> tuple[_Move, float, list[_Move], list[int]]: ...
 def solve(
     state: State, nodes: int

@@ -47,14 +47,16 @@ void bind_bots(py::module_& m) {
         "state"_a, "seed"_a);
   m.def(
       "uct_search",
-      [](State state, int playouts, double seconds, int threads, uint64_t seed, py::object stop) {
+      [](State state, int playouts, double seconds, int threads, uint64_t seed, py::object stop,
+         int64_t memory) {
         const Hex& game = unfinished<Hex>(state, "uct plays Hex and Quadrant Hex only");
-        const UctResult result =
-            interruptible([&] { return uct_search(game, playouts, seconds, threads, seed); }, stop);
+        const UctResult result = interruptible(
+            [&] { return uct_search(game, playouts, seconds, threads, seed, memory); }, stop);
         return py::make_tuple(to_python(game, result.move), result.value,
                               to_python(game, result.moves), result.visits);
       },
-      "state"_a, "playouts"_a, "seconds"_a, "threads"_a, "seed"_a, "stop"_a = py::none());
+      "state"_a, "playouts"_a, "seconds"_a, "threads"_a, "seed"_a, "stop"_a = py::none(),
+      "memory"_a = 256 << 20);
   m.def("solve", &solution_fields, "state"_a, "nodes"_a);
   m.def(
       "solve_with_line",

@@ -28,7 +28,8 @@ struct UctResult {
 };
 
 // Stops after `playouts`, or after `seconds` if that is above 0. Each thread grows its own tree,
-// and their visits are added.
-UctResult uct_search(const Hex& game, int playouts, double seconds, int threads, uint64_t seed);
+// and their visits are added. The trees together keep within `memory` bytes.
+UctResult uct_search(const Hex& game, int playouts, double seconds, int threads, uint64_t seed,
+                     int64_t memory);
 
 }  // namespace hexzero

@@ -11,14 +11,12 @@ namespace hexzero {
 namespace {
 
 constexpr float kExploration = 0.35f;  // on results from 0 to 1
-// Slots that one thread's tree may hold, about 400 MB. Past that, playouts go on from its leaves.
-constexpr size_t kMaxSlots = 1 << 24;
 
 template <int W>
 class Uct {
  public:
-  Uct(const Hex& root, uint64_t seed)
-      : layout_(root.layout()), grid_(layout_), random_(seed), root_(root) {
+  Uct(const Hex& root, uint64_t seed, size_t memory)
+      : layout_(root.layout()), grid_(layout_), random_(seed), root_(root), memory_(memory) {
     for (const Goal& goal : layout_.goals) {
       goals_.push_back(
           {goal.cells.resized<W>(), goal.edge[0][0].resized<W>(), goal.edge[0][1].resized<W>()});
@@ -31,8 +29,10 @@ class Uct {
     trail_.clear();
     for (int id = 0;;) {
       Node& node = nodes_[id];
-      const bool fresh = node.tried < node.moves;
-      if (fresh && node.tried == node.capacity) grow(node);
+      if (node.tried == node.capacity && node.tried < node.moves && (id == 0 || !full()))
+        grow(node);
+      if (node.capacity == 0) break;
+      const bool fresh = node.tried < node.capacity;
       const float weight = kExploration * std::sqrt(std::log(static_cast<float>(++node.visits)));
       const int k = fresh ? node.tried++
                           : kernels().best_bound(&mean_[node.first_slot], &spread_[node.first_slot],
@@ -42,7 +42,7 @@ class Uct {
       game.play(order_[node.first_move + k]);
       if (fresh || game.over()) break;
       if (!edges_[slot].node) {
-        if (edges_.size() + order_.size() / 8 > kMaxSlots) break;
+        if (full()) break;
         edges_[slot].node = static_cast<int>(nodes_.size());
         nodes_.push_back(make_node(game));
       }
@@ -82,6 +82,13 @@ class Uct {
     size_t slot;
     int mover;
   };
+
+  // Playouts then go on from the leaves. An array that grows is held twice for a moment.
+  bool full() const {
+    const size_t bytes = nodes_.size() * sizeof(Node) + order_.size() * sizeof(uint16_t) +
+                         edges_.size() * (sizeof(Edge) + 2 * sizeof(float));
+    return bytes >= memory_ / 2;
+  }
 
   // One stone shortens a goal's distance by one if it is on a shortest path, and otherwise not at
   // all. Moves that shorten two goals come first, then one, then the rest.
@@ -141,6 +148,7 @@ class Uct {
   Grid<W> grid_;
   Random random_;
   Hex root_;
+  size_t memory_;
   std::vector<Target> goals_;
   std::vector<Node> nodes_;
   std::vector<uint16_t> order_;
@@ -151,15 +159,17 @@ class Uct {
 
 }  // namespace
 
-UctResult uct_search(const Hex& game, int playouts, double seconds, int threads, uint64_t seed) {
+UctResult uct_search(const Hex& game, int playouts, double seconds, int threads, uint64_t seed,
+                     int64_t memory) {
   require_range("playouts", playouts, 1, 2'000'000'000);
+  require(memory > 0, "memory must be above 0");
   ThreadPool pool(threads);
   const Deadline deadline = seconds > 0 ? Deadline(Stopwatch(), seconds) : Deadline();
   std::vector<int> visits(game.layout().cells + 1), wins(visits.size());
   std::mutex mutex;
   pool.for_each(threads, [&](int thread) {
     with_words(game.layout().cells, [&]<int W>() {
-      Uct<W> tree(game, mix(seed, thread));
+      Uct<W> tree(game, mix(seed, thread), memory / threads);
       const int share = playouts / threads + (thread < playouts % threads);
       for (int i = 0; i < share; ++i) {
         if (i % 64 == 63 && (deadline.passed() || interrupted())) break;
