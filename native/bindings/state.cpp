@@ -122,8 +122,9 @@ py::dict encode(const G& game, const std::string& name, int symmetry) {
                  graph);
   py::array x = to_array(graph.floats);
   if (encoder.format.compact) x = to_array(graph.levels);
+  const std::vector links(graph.links().begin(), graph.links().end());
   return py::dict(py::arg("x") = x.reshape({graph.nodes, encoder.format.features}),
-                  py::arg("neighbors") = to_array(graph.neighbors).reshape({graph.nodes, kDegree}),
+                  py::arg("neighbors") = to_array(links).reshape({graph.nodes, kDegree}),
                   py::arg("stone_nodes") = to_array(encoder.stone_nodes(game)),
                   py::arg("moves") = to_python(game, graph.actions),
                   py::arg("move_nodes") = to_array(graph.action_node));

@@ -2,14 +2,29 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
 namespace hexzero {
 
-template <int W>
+// A word of each of two sets, which the processor works on as one.
+using Twin = uint64_t __attribute__((vector_size(16)));
+
+// With Twin words it is two sets, and has only the operators.
+template <int W, class Word = uint64_t>
 struct Bits {
-  uint64_t word[W] = {};
+  Word word[W] = {};
+
+  Bits() = default;
+  Bits(const Bits<W>& first, const Bits<W>& second)
+    requires std::is_same_v<Word, Twin>
+  {
+    for (int i = 0; i < W; ++i) word[i] = Twin{first.word[i], second.word[i]};
+  }
+  template <std::same_as<uint64_t> Single>
+    requires std::is_same_v<Word, Twin>
+  Bits(const Bits<W, Single>& both) : Bits(both, both) {}
 
   bool test(int cell) const { return word[cell >> 6] >> (cell & 63) & 1; }
   void flip(int cell) { word[cell >> 6] ^= uint64_t{1} << (cell & 63); }
@@ -21,9 +36,13 @@ struct Bits {
   }
 
   explicit operator bool() const {
-    uint64_t any = 0;
-    for (uint64_t w : word) any |= w;
-    return any != 0;
+    Word any{};
+    for (Word w : word) any |= w;
+    if constexpr (std::is_same_v<Word, Twin>) {
+      return (any[0] | any[1]) != 0;
+    } else {
+      return any != 0;
+    }
   }
 
   int count() const {
@@ -45,6 +64,25 @@ struct Bits {
     int i = 0;
     while (i < W - 1 && !word[i]) ++i;
     return 64 * i + std::countr_zero(word[i]);
+  }
+
+  // Removes the lowest cell, and gives 64 * W if there is none. No branch depends on the cells.
+  int take_first() {
+    int cell = 0;
+    bool searching = true;
+    for (uint64_t& w : word) {
+      cell += std::countr_zero(w) & -int{searching};
+      const bool empty = w == 0;
+      w &= w - searching;
+      searching &= empty;
+    }
+    return cell;
+  }
+
+  Bits<W> twin(int which) const {
+    Bits<W> out;
+    for (int i = 0; i < W; ++i) out.word[i] = word[i][which];
+    return out;
   }
 
   template <int V>
@@ -72,13 +110,15 @@ struct Bits {
   // Shifts take 0 <= k < 64. The carry moves in two steps because a shift by 64 is undefined.
   Bits operator<<(int k) const {
     Bits out;
-    for (int i = 0; i < W; ++i) out.word[i] = word[i] << k | (i ? word[i - 1] >> 1 >> (63 - k) : 0);
+    for (int i = 0; i < W; ++i) {
+      out.word[i] = word[i] << k | (i ? word[i - 1] >> 1 >> (63 - k) : Word{});
+    }
     return out;
   }
   Bits operator>>(int k) const {
     Bits out;
     for (int i = 0; i < W; ++i) {
-      out.word[i] = word[i] >> k | (i + 1 < W ? word[i + 1] << 1 << (63 - k) : 0);
+      out.word[i] = word[i] >> k | (i + 1 < W ? word[i + 1] << 1 << (63 - k) : Word{});
     }
     return out;
   }

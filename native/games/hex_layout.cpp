@@ -39,11 +39,21 @@ HexLayout make_layout(int size, bool quadrants) {
   const Grid<kMaxWords> fenced(size, layout.all_quadrants);
   layout.adjacent.resize(layout.cells);
   for (int cell = 0; cell < layout.cells; ++cell) {
+    layout.x[cell] = static_cast<uint8_t>(layout.cell(cell).q);
+    layout.y[cell] = static_cast<uint8_t>(layout.cell(cell).r);
     if (quadrants) layout.adjacent_in_quadrant.push_back(fenced.around(Board::only(cell)));
     for (Cell step : kDirections) {
       const Cell next = layout.cell(cell) + step;
       layout.neighbors.push_back(layout.contains(next) ? layout.index(next) : -1);
       if (layout.contains(next)) layout.adjacent[cell].flip(layout.index(next));
+    }
+  }
+  // Each player sees the board so that they join top to bottom.
+  for (int view = 0; view < 4; ++view) {
+    const int player = view / 2, turned = view % 2;
+    for (int i = 0; i < kDegree * layout.cells; ++i) {
+      const int real = real_direction(7 * player + 3 * turned, i % kDegree);
+      layout.neighbors_seen[player][turned].push_back(layout.neighbors[i - i % kDegree + real]);
     }
   }
   return layout;

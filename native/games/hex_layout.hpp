@@ -29,6 +29,8 @@ struct HexLayout {
   Goal all_quadrants;       // their union, so that paths can be measured in all four at once
   std::vector<Board> adjacent, adjacent_in_quadrant;  // by cell
   std::vector<int32_t> neighbors;                     // [cells, 6], -1 off the board
+  std::vector<int32_t> neighbors_seen[2][2]{};        // by [player], and [after a half turn]
+  std::array<uint8_t, 64 * kMaxWords> x{}, y{};       // by cell
 
   Cell cell(int index) const { return {index % size, index / size}; }
   int index(Cell cell) const { return cell.r * size + cell.q; }
@@ -48,14 +50,20 @@ class Grid {
   explicit Grid(const HexLayout& layout) : Grid(layout.size, layout.goals[0]) {}
 
   int size() const { return size_; }
-  Bits<W> west(const Bits<W>& b) const { return (b - left_) >> 1; }
-  Bits<W> east(const Bits<W>& b) const { return (b - right_) << 1; }
-  Bits<W> north(const Bits<W>& b) const { return (b - top_) >> size_; }
-  Bits<W> south(const Bits<W>& b) const { return (b - bottom_) << size_; }
+  auto west(const auto& b) const { return (b - left_) >> 1; }
+  auto east(const auto& b) const { return (b - right_) << 1; }
+  auto north(const auto& b) const { return (b - top_) >> size_; }
+  auto south(const auto& b) const { return (b - bottom_) << size_; }
+
+  // For each direction, the cells whose neighbour that way is in `b`.
+  auto each_way(const auto& b) const {
+    const auto w = west(b), e = east(b);
+    return std::array{w, north(b), north(e), e, south(b), south(w)};
+  }
 
   // Cells that touch a cell of `b`.
-  Bits<W> around(const Bits<W>& b) const {
-    const Bits<W> w = west(b), e = east(b);
+  auto around(const auto& b) const {
+    const auto w = west(b), e = east(b);
     return w | e | south(b | w) | north(b | e);
   }
 

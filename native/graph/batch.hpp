@@ -17,8 +17,9 @@ struct BatchArrays {
   std::span<int32_t> node_ptr;    // [graphs + 1]
 };
 
-inline void collate(std::span<const Graph* const> graphs, Format format, const BatchArrays& out,
-                    ThreadPool& threads) {
+// `threads` is a ThreadPool or a Crew.
+void collate(std::span<const Graph* const> graphs, Format format, const BatchArrays& out,
+             auto& threads) {
   require(format.features > 0, "this pool has no encoder");
   const size_t row = format.features * (format.compact ? 1 : sizeof(float));
   size_t nodes = 0;
@@ -37,7 +38,7 @@ inline void collate(std::span<const Graph* const> graphs, Format format, const B
     if (format.compact) features = graph.levels.data();
     std::memcpy(&out.x[first * row], features, graph.nodes * row);
     std::fill_n(&out.node_graph[first], graph.nodes, i);
-    std::ranges::transform(graph.neighbors, &out.neighbors[size_t{kDegree} * first],
+    std::ranges::transform(graph.links(), &out.neighbors[size_t{kDegree} * first],
                            [first](int32_t node) { return node < 0 ? node : node + first; });
   });
 }

@@ -17,6 +17,12 @@ struct Graph {
   std::vector<int32_t> neighbors;    // [nodes, 6], -1 for none
   std::vector<Move> actions;         // the legal moves that the graph offers, sorted
   std::vector<int32_t> action_node;  // the node whose logit stands for each action
+  // In place of `neighbors`, a table that all of a board's graphs share.
+  std::span<const int32_t> board_neighbors;
+
+  std::span<const int32_t> links() const {
+    return board_neighbors.empty() ? neighbors : board_neighbors;
+  }
 
   // -1 for a move that the graph does not offer.
   int32_t node_of(Move move) const {

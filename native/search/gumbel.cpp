@@ -2,6 +2,7 @@
 #include <limits>
 #include <tuple>
 
+#include "base/prefetch.hpp"
 #include "kernels/kernels.hpp"
 #include "search/formulas.hpp"
 #include "search/halving.hpp"
@@ -18,6 +19,13 @@ constexpr int kFirstPass = 256;
 class Gumbel final : public Selection {
  public:
   explicit Gumbel(Tree& tree) : Selection(tree) {}
+
+  void prefetch_root() const override {
+    prefetch(this, sizeof *this);
+    prefetch(scores_);
+    prefetch(untried_);
+    prefetch(earlier_);
+  }
 
  private:
   // sigma of the completed Q values of one node.

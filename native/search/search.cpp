@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/interrupt.hpp"
+#include "base/prefetch.hpp"
 #include "tactics/tactics.hpp"
 
 namespace hexzero {
@@ -253,8 +254,25 @@ bool Search<G>::complete_without_network(Leaf& leaf) {
   return true;
 }
 
+// First the objects, and then the arrays that they point to.
+template <Game G>
+void Search<G>::prefetch_for_resolve() const {
+  const Leaf& leaf = leaves_[0];
+  prefetch(this, sizeof *this);
+  prefetch(&leaf, sizeof leaf);
+  prefetch(tree_.get(), sizeof(Tree));
+  selection_->prefetch_root();
+  prefetch(leaf.trail);
+  prefetch(leaf.graph.action_node);
+  prefetch(leaf.graph.actions);
+  prefetch(logits_);
+  prefetch(path_);
+  tree_->prefetch_for(leaf.graph.actions.size());
+}
+
 template <Game G>
 void Search<G>::resolve(const float* node_logits, const float* values) {
+  prefetch_for_resolve();
   if (timed()) {
     const double latest = batch_clock_.seconds() / waiting_;
     seconds_a_leaf_ = stage_ == Stage::kRootWaiting ? latest : (seconds_a_leaf_ + latest) / 2;

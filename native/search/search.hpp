@@ -75,6 +75,7 @@ class Search {
   size_t tree_allowance() const;
   bool make_room();
   bool wants_more(int open_leaves);
+  void prefetch_for_resolve() const;
   void open_root();
   bool decides(const Verdict& verdict) const;
   void begin_simulations(const Verdict& verdict);

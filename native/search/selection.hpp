@@ -36,6 +36,7 @@ class Selection {
   // Starts a simulation and gives its moves. `time_spent` is the share of a timed search's clock.
   Descent descend(Trail& trail, std::vector<Move>& moves, double time_spent);
   int simulations() const { return simulations_; }
+  virtual void prefetch_root() const {}
 
   // After kBusy, lends the trail a visit below the root, so that later descents turn off it.
   // Returns false if the batch had better end. Call the loans in when it does.

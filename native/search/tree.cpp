@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/prefetch.hpp"
 #include "kernels/kernels.hpp"
 
 namespace hexzero {
@@ -23,6 +24,14 @@ void Tree::clear(uint64_t root_hash) {
 size_t Tree::bytes() const {
   return nodes_.size() * sizeof(Node) + edges_.size() * sizeof(Edge) +
          moves_.size() * (sizeof(Move) + sizeof(float)) + by_hash_.size() * kBytesAnIndexEntry;
+}
+
+void Tree::prefetch_for(size_t actions) const {
+  prefetch(nodes_);
+  prefetch(edges_);
+  prefetch_room(nodes_, 1);
+  prefetch_room(moves_, actions);
+  prefetch_room(logits_, actions);
 }
 
 bool Tree::move_root_to(uint64_t hash) {

@@ -61,6 +61,9 @@ class Tree {
   void shrink_to(size_t bytes);
   size_t bytes() const;
 
+  // What a simulation reads first, and the place of a leaf with this many actions.
+  void prefetch_for(size_t actions) const;
+
   const Node& node(int id) const { return nodes_[id]; }
   const Node& root() const { return nodes_[kRoot]; }
   const Edge& edge(int id) const { return edges_[id]; }

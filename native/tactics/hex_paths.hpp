@@ -8,6 +8,8 @@ namespace hexzero {
 // Larger than any real distance, and small enough to add up.
 inline constexpr int kUnreachable = 10'000;
 
+struct BothSides {};
+
 template <int W>
 class Paths {
  public:
@@ -64,35 +66,35 @@ class Paths {
   }
 
   // Each measure calls visit(steps, cells) for steps = 0, 1, ... until that returns false. `steps`
-  // is the stones needed between a cell and edge `side`, the cell itself not counted.
+  // is the stones needed between a cell and edge `side`, the cell itself not counted. For
+  // BothSides, `cells` is twins.
 
-  template <class Visit>
-  void shortest(int side, Visit&& visit) const {
-    spread(edge_[side], [&](const Bits<W>& b) { return grid_.around(b); }, visit);
+  void shortest(auto side, auto&& visit) const {
+    spread(
+        from(side, [&](int s) { return edge_[s]; }), [&](const auto& b) { return grid_.around(b); },
+        visit);
   }
 
   // As `shortest`, but cells with two empty common neighbours count as touching, as do an edge and
   // a cell with two empty neighbours on it. Bridges that share a cell are not detected.
-  template <class Visit>
-  void bridged(int side, Visit&& visit) const {
+  void bridged(auto side, auto&& visit) const {
     const int n = grid_.size();
-    const auto open_pairs = [&](const Bits<W>& gaps) {  // cells whose direction d is in `gaps`
-      const Bits<W> w = grid_.west(gaps), e = grid_.east(gaps);
-      return std::array<Bits<W>, kDegree>{w, grid_.north(gaps), grid_.north(e),
-                                          e, grid_.south(gaps), grid_.south(w)};
-    };
-    const auto open = open_pairs(empty_);
+    const auto start = from(side, [&](int s) {
+      const auto to_edge = grid_.each_way(empty_ & edge_[s]);
+      const int toward = (player_ == 0 ? 4 : 2) + 3 * s;
+      return edge_[s] | (to_edge[toward % kDegree] & to_edge[(toward + 1) % kDegree]);
+    });
+    const auto open = grid_.each_way(empty_);
     // Two of the bridges land two rows or columns away, which must be inside the goal.
-    const Bits<W> from[] = {open[0] & open[1], open[1] & open[2] & grid_.north(grid_.north(cells_)),
-                            open[2] & open[3] & grid_.east(grid_.east(cells_))};
+    const decltype(start) ends[] = {open[0] & open[1],
+                                    open[1] & open[2] & grid_.north(grid_.north(cells_)),
+                                    open[2] & open[3] & grid_.east(grid_.east(cells_))};
     const int jump[] = {n + 1, 2 * n - 1, n - 2};
-    const auto to_edge = open_pairs(empty_ & edge_[side]);
-    const int toward = (player_ == 0 ? 4 : 2) + 3 * side;
     spread(
-        edge_[side] | (to_edge[toward % kDegree] & to_edge[(toward + 1) % kDegree]),
-        [&](const Bits<W>& b) {
-          Bits<W> out = grid_.around(b);
-          for (int i = 0; i < 3; ++i) out |= (b & from[i]) << jump[i] | (b >> jump[i] & from[i]);
+        start,
+        [&](const auto& b) {
+          auto out = grid_.around(b);
+          for (int i = 0; i < 3; ++i) out |= (b & ends[i]) << jump[i] | (b >> jump[i] & ends[i]);
           return out;
         },
         visit);
@@ -100,46 +102,57 @@ class Paths {
 
   // Two-distance: one more than the second best neighbour, as the opponent would take the best.
   // Cells around one chain are all neighbours, and a chain is as far as its second best liberty.
-  template <class Visit>
-  void two_distance(Visit&& visit_side) const {
-    thread_local std::array<Bits<W>, std::min(64 * W, kMaxCells)> storage;
+  void two_distance(BothSides, auto&& visit) const {
+    thread_local std::array<Bits<W>, 64 * W + 1> storage;  // the last stays empty
     Bits<W>* const links = storage.data();
-    empty_.for_each([&](int cell) { links[cell] = adjacent_[cell].template resized<W>(); });
+    for (size_t cell = 0; cell < adjacent_.size(); ++cell)
+      links[cell] = adjacent_[cell].template resized<W>();
     Bits<W> start[] = {edge_[0], edge_[1]};
     for (Bits<W> left = own_; left;) {
-      const Bits<W> chain = grid_.flood(Bits<W>::only(left.first()), own_);
-      const Bits<W> reach = chain | grid_.around(chain);
+      Bits<W> reach = Bits<W>::only(left.first());  // a chain, and all that touches it
+      for (Bits<W> next = reach; next; next = reach & left) {
+        const int stone = next.first();
+        reach |= links[stone];
+        left = left - Bits<W>::only(stone);
+      }
       (reach & empty_).for_each([&](int cell) { links[cell] |= reach; });
       for (int side : {0, 1}) {
-        if (chain & edge_[side]) start[side] |= reach;
+        if (reach & own_ & edge_[side]) start[side] |= reach;
       }
-      left = left - chain;
     }
-    for (int side : {0, 1}) {
-      Bits<W> once, twice, unseen = own_ | empty_, level = start[side] & unseen;
-      for (int steps = 0; level && visit_side(side, steps, level); ++steps) {
-        unseen = unseen - level;
-        (level & empty_).for_each([&](int cell) {
-          twice |= once & links[cell];
-          once |= links[cell];
-        });
-        level = twice & unseen;
-      }
+    using Twins = Bits<W, Twin>;
+    Twins once, twice, unseen = own_ | empty_, level = Twins(start[0], start[1]) & unseen;
+    const auto link = [&](const Twins& cells) {
+      twice |= once & cells;
+      once |= cells;
+    };
+    for (int steps = 0; level && visit(steps, level); ++steps) {
+      unseen = unseen - level;
+      // A chain has nothing to add once it is reached, so most cells have only plain neighbours.
+      const Twins by_chain = level & empty_ & grid_.around(own_ - twice);
+      for (const Twins& cells : grid_.each_way((level & empty_) - by_chain)) link(cells);
+      for (Bits<W> first = by_chain.twin(0), second = by_chain.twin(1); first | second;)
+        link({links[first.take_first()], links[second.take_first()]});
+      level = twice & unseen;
     }
   }
 
  private:
+  static Bits<W> from(int side, auto&& start) { return start(side); }
+  static Bits<W, Twin> from(BothSides, auto&& start) { return {start(0), start(1)}; }
+
   // Breadth-first search in which own stones are free and empty cells cost one.
-  template <class Links, class Visit>
-  void spread(const Bits<W>& start, Links&& links, Visit&& visit) const {
-    Bits<W> unseen = own_ | empty_, level = start & unseen;
+  template <class Set>
+  void spread(const Set& start, auto&& links, auto&& visit) const {
+    const Set own = own_;
+    Set unseen = own_ | empty_, level = start & unseen;
     for (int steps = 0; level; ++steps) {
       unseen = unseen - level;
-      for (Bits<W> stones = level & own_; stones;) {
-        const Bits<W> fresh = links(stones) & unseen;
+      for (Set stones = level & own; stones;) {
+        const Set fresh = links(stones) & unseen;
         unseen = unseen - fresh;
         level |= fresh;
-        stones = fresh & own_;
+        stones = fresh & own;
       }
       if (!visit(steps, level)) return;
       level = links(level) & unseen;
