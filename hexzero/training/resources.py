@@ -1,5 +1,6 @@
 """How the machine's cores and GPUs are shared between the learner and self-play."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -9,6 +10,7 @@ from hexzero.errors import InputError
 from hexzero.nn.device import available_cores, pick_device, usable_gpus
 
 LEAST_GPU_WORKER_THREADS = 4  # a worker with fewer would leave its GPU waiting for leaves
+LAUNCHER_FROM = 8  # cores. So many make batches so often that launching them needs one
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,12 @@ def _shared_gpus(config: TrainConfig, device: torch.device) -> tuple[int, ...]:
     return (*others, device.index or 0) if others else ()
 
 
+def _gpu_learner_threads(config: TrainConfig, cores: int) -> int:
+    """They only encode samples. A position is `reuse` of those, and takes a leaf a simulation."""
+    share = config.learner.reuse / (config.learner.reuse + config.search.simulations)
+    return max(1, min(math.ceil(share * cores), cores // 4))
+
+
 def plan_resources(config: TrainConfig, device: torch.device | None = None) -> Resources:
     device = device or pick_device(config.device)
     cores, selfplay = config.cores or available_cores(), config.selfplay
@@ -57,10 +65,11 @@ def plan_resources(config: TrainConfig, device: torch.device | None = None) -> R
         learner_threads = config.learner.threads or max(1, round(0.4 * cores))
         workers, threads = max(0, cores - learner_threads), 1
     else:
-        learner_threads = config.learner.threads or max(1, cores // 4)
+        learner_threads = config.learner.threads or _gpu_learner_threads(config, cores)
         spare = cores - learner_threads
         workers = max(1, min(len(gpus), spare // LEAST_GPU_WORKER_THREADS))
-        threads = max(1, spare // (selfplay.workers or workers))
+        each = spare // (selfplay.workers or workers)
+        threads = max(1, each - (each >= LAUNCHER_FROM))
     if selfplay.workers is not None:
         workers = selfplay.workers
     elif selfplay.backend == "ray":

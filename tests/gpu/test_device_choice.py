@@ -103,6 +103,6 @@ def test_workers_are_spread_over_the_gpus(machine):
         return [plan.worker_device(slot) for slot in range(plan.workers)], plan.worker_threads
 
     assert devices("cores=64") == (["cuda:1", "cuda:2", "cuda:3", "cuda:0"], 12)
-    assert devices("cores=12") == (["cuda:1", "cuda:2"], 4)
+    assert devices("cores=12") == (["cuda:1", "cuda:2"], 5)
     assert devices("cores=64", "selfplay.workers=6")[0][3:] == ["cuda:0", "cuda:1", "cuda:2"]
-    assert devices("cores=64", "device=cuda:2") == (["cuda:2"], 48)
+    assert devices("cores=64", "device=cuda:2") == (["cuda:2"], 54)

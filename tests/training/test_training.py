@@ -99,11 +99,11 @@ def test_training_on_a_gpu(game, tmp_path):
 
 
 def test_a_gpu_gets_one_many_threaded_worker():
-    plan = plan_resources(compose(["cores=16"]), torch.device("cuda"))
+    plan = plan_resources(compose(["experiment=hex_gpu", "cores=16"]), torch.device("cuda"))
     assert (plan.workers, plan.worker_threads, plan.learner_threads, plan.trainer_plays) == (
         1,
-        12,
-        4,
+        14,
+        1,
         False,
     )
     plan = plan_resources(compose(["cores=2"]), torch.device("cpu"))
