@@ -153,6 +153,10 @@ class SearchPool(_LeafPool):
         """The bytes of its trees and caches."""
     def results(self, so_far: bool = False) -> list[dict[str, Any]]: ...
 
+class Crew(metaclass=_Native):
+    """Threads that search for some pools in the background."""
+    def __init__(self, threads: int) -> None: ...
+
 class SelfPlayPool(_LeafPool):
     def __init__(
         self,
@@ -165,6 +169,8 @@ class SelfPlayPool(_LeafPool):
     ) -> None: ...
     def set_starts(self, starts: Sequence[State]) -> None: ...
     def set_game_limit(self, limit: int) -> None: ...
+    def use_crew(self, crew: Crew, slow_seconds: float) -> None:
+        """submit() then returns at once, and collect() leaves out searches slower than this."""
     def take_finished(self) -> _Games: ...
 
 class Replay(metaclass=_Native):

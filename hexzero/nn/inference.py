@@ -1,6 +1,5 @@
 """Feeds the core's leaves to a network."""
 
-import copy
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
@@ -14,7 +13,6 @@ from hexzero.nn import fast_paths
 from hexzero.nn.batch import GraphBatch
 from hexzero.nn.cpu_lane import CpuLane, Outputs, Pool
 from hexzero.nn.cuda_graphs import evaluate
-from hexzero.nn.device import CPU
 from hexzero.nn.device_lane import DeviceLane, bucket, pad
 from hexzero.nn.network import Network
 
@@ -31,11 +29,11 @@ __all__ = [
     "evaluate_in",
     "make_lane",
     "pad",
-    "timed_lane",
 ]
 
 # On a CPU a batch's activations should stay in cache. On a GPU it should fill the device.
 BATCH_NODES = {"cpu": 4096, "cuda": 1 << 18, "mps": 1 << 16}
+IN_FLIGHT = 2  # batches: the one that the device is at work on, and its next
 
 
 class Lane(Protocol):
@@ -115,38 +113,30 @@ class QuickestLane:
         return outputs
 
 
-def timed_lane(lane: Lane) -> Lane:
-    """For searches against a clock, whose results need not repeat. The CPU gets today's weights."""
-    if not isinstance(lane, DeviceLane) or lane.device.type == "cpu":
-        return lane
-    return QuickestLane(lane, make_lane(copy.deepcopy(lane.network), CPU))
-
-
 def drive(
     work: Sequence[tuple[Pool, Lane]], max_nodes: int, stop: Callable[[], bool] = lambda: False
 ) -> int:
     """Evaluates leaves until the pools have none or `stop()`, and returns how many.
 
-    With two pools, one searches while the other's batch is on the device.
+    With two pools, one searches while the other's batch is on the device. With three that have a
+    crew, one searches in the background while the next one's batch is being launched as well.
     """
     if len(work) == 1 and type(only := work[0][1]) is CpuLane:
         return only.serve(work[0][0], max_nodes, stop)
-    evaluated = 0
+    evaluated, searching = 0, deque(work)
     in_flight: deque[tuple[Pool, Lane]] = deque()
-
-    def launch(pool: Pool, lane: Lane) -> int:
-        graphs, nodes = pool.collect(max_nodes)
-        if graphs:
-            lane.start(pool, graphs, nodes)
-            in_flight.append((pool, lane))
-        return graphs
-
     with torch.no_grad():
-        for pool, lane in work:
-            evaluated += launch(pool, lane)
-        while in_flight:
-            pool, lane = in_flight.popleft()
-            pool.submit(*lane.wait())
-            if not stop():
-                evaluated += launch(pool, lane)
+        while searching or in_flight:
+            if searching and len(in_flight) < IN_FLIGHT:
+                pool, lane = searching.popleft()
+                graphs, nodes = pool.collect(max_nodes)
+                if graphs:
+                    lane.start(pool, graphs, nodes)
+                    in_flight.append((pool, lane))
+                    evaluated += graphs
+            else:
+                pool, lane = in_flight.popleft()
+                pool.submit(*lane.wait())
+                if not stop():
+                    searching.append((pool, lane))
     return evaluated

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,16 +17,18 @@ from hexzero.nn import fast_paths
 from hexzero.nn.checkpoint import load_weights
 from hexzero.nn.device import pick_device
 from hexzero.nn.examples import random_positions
-from hexzero.nn.inference import BATCH_NODES, drive, make_lane
+from hexzero.nn.inference import BATCH_NODES, Lane, drive, make_lane
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.seeds import derive_seed
 from hexzero.selfplay.games import join_games
 from hexzero.selfplay.slots import Stagger, WeightLog
 from hexzero.storage import Arrays
 
-GAMES_IN_FLIGHT = {"cpu": 32, "cuda": 1024, "mps": 256}  # at most
-# About what fills a large GPU twice over. More games would only make each one last longer.
-NODES_IN_FLIGHT = 160_000
+POOLS = {"cpu": 1, "cuda": 3, "mps": 3}  # each makes batches of its own games
+GAMES_IN_FLIGHT = {"cpu": 32, "cuda": 1536, "mps": 384}  # at most
+# About what fills a large GPU once for each pool. More games would only make each one last longer.
+NODES_IN_FLIGHT = 240_000
+SLOW_SECONDS = 2e-4  # a search that takes longer misses a batch: most often, a root's solver
 
 
 def games_in_flight(spec: NetworkSpec, kind: str) -> int:
@@ -33,7 +36,7 @@ def games_in_flight(spec: NetworkSpec, kind: str) -> int:
     if kind == "cpu":
         return GAMES_IN_FLIGHT[kind]
     nodes = max(len(state.encode(spec.encoder)["x"]) for state in random_positions(spec, 30))
-    return min(GAMES_IN_FLIGHT[kind], max(256, NODES_IN_FLIGHT // nodes // 128 * 128))
+    return min(GAMES_IN_FLIGHT[kind], max(384, NODES_IN_FLIGHT // nodes // 192 * 192))
 
 
 @dataclass(frozen=True)
@@ -71,17 +74,20 @@ class Worker:
     """Keeps games in flight from one order to the next.
 
     `stream` is unique within a run. It seeds the games, and with a game's number it identifies one.
+    With `stand_in`, which makes a lane, it works as on a GPU but with those lanes.
     """
 
-    def __init__(self, recipe: Recipe, stream: int) -> None:
+    def __init__(
+        self, recipe: Recipe, stream: int, stand_in: Callable[[], Lane] | None = None
+    ) -> None:
         self._recipe, self._stream = recipe, stream
         fast_paths.switch_off(recipe.without)
         self._device = pick_device(recipe.device)
         if self._device.type == "cuda" and self._device.index is not None:
             torch.cuda.set_device(self._device)  # or torch would also take memory on the first GPU
         self._network = Network(recipe.spec)
-        kind, config = self._device.type, recipe.selfplay
-        lanes = 1 if kind == "cpu" else 2
+        kind, config = "cuda" if stand_in else self._device.type, recipe.selfplay
+        lanes = POOLS[kind]
         self._games = -(-(config.games or games_in_flight(recipe.spec, kind)) // lanes)
         self._batch_nodes = config.batch_nodes or BATCH_NODES[kind]
         options = _core.SelfPlayOptions(
@@ -106,7 +112,8 @@ class Worker:
             )
             for lane in range(lanes)
         ]
-        self.work = [(pool, make_lane(self._network, self._device)) for pool in self._pools]
+        new_lane = stand_in or partial(make_lane, self._network, self._device)
+        self.work = [(pool, new_lane()) for pool in self._pools]
         self._logs = [WeightLog(self._games) for _ in self._pools]
         self._staggers: list[Stagger] = []
 
@@ -119,9 +126,18 @@ class Worker:
     def at_full_size(self) -> bool:
         return self.open_slots == self._games
 
+    def begin(self, batches: int) -> None:
+        """Gets ready to play against the clock, with games starting over this many batches."""
+        self._staggers = [Stagger(pool, self._games, batches) for pool in self._pools]
+        if len(self._pools) > 1:
+            crew = _core.Crew(self._recipe.threads)
+            for pool in self._pools:
+                pool.use_crew(crew, SLOW_SECONDS)
+
     def open_all_slots(self) -> None:
         """Ends the stagger, or does without it."""
-        self._staggers = self._staggers or [Stagger(pool, self._games, 1) for pool in self._pools]
+        if not self._staggers:
+            self.begin(1)
         for stagger in self._staggers:
             stagger.finish()
 
@@ -131,15 +147,17 @@ class Worker:
         if not self._staggers:
             # A game fills about half of a board, and takes a batch for each simulation.
             moves = min(64, 1 + self._start(order.starts[0]).legal_move_count() // 2)
-            batches = moves * self._recipe.search.simulations * len(self._pools)
-            self._staggers = [Stagger(pool, self._games, batches) for pool in self._pools]
+            self.begin(moves * self._recipe.search.simulations * len(self._pools))
         harvest = self._play(order, lambda: time.monotonic() >= deadline)
         if time.monotonic() < deadline:  # every open slot has played its game
             self.open_all_slots()
         return harvest
 
     def play_round(self, order: Order, stop: Callable[[], bool]) -> Harvest:
-        """Plays one game in each slot to its end, so that the clock has no part in the result."""
+        """Plays one game in each slot to its end, so that the clock has no part in the result.
+
+        Every batch waits for all of its games, as a GPU's rounding may depend on a batch's shape.
+        """
         for pool in self._pools:
             pool.set_game_limit(self._games)
         return self._play(order, stop)

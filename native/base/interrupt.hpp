@@ -16,13 +16,13 @@ class Interrupt {
  public:
   static constexpr double kPeriod = 0.05;
 
-  explicit Interrupt(std::function<bool()> wanted)
-      : wanted_(std::move(wanted)), outer_(std::exchange(current, this)) {}
+  explicit Interrupt(std::function<bool()> wanted, double period = kPeriod)
+      : wanted_(std::move(wanted)), period_(period), outer_(std::exchange(current, this)) {}
   ~Interrupt() { current = outer_; }
 
   bool poll() {
     if (raised_.load(std::memory_order_relaxed)) return true;
-    if (std::this_thread::get_id() != owner_ || since_asked_.seconds() < kPeriod) return false;
+    if (std::this_thread::get_id() != owner_ || since_asked_.seconds() < period_) return false;
     raised_ = wanted_();
     since_asked_ = {};
     return raised_;
@@ -32,6 +32,7 @@ class Interrupt {
 
  private:
   std::function<bool()> wanted_;
+  double period_;
   Interrupt* outer_;
   std::thread::id owner_ = std::this_thread::get_id();
   Stopwatch since_asked_;

@@ -170,6 +170,12 @@ void bind_selfplay_pool(py::module_& m) {
             self.run([&](auto& pool, auto&) { pool.set_game_limit(limit); });
           },
           "limit"_a)
+      .def(
+          "use_crew",
+          [](Pool& self, std::shared_ptr<Crew> crew, double slow_seconds) {
+            self.run([&](auto& pool, auto&) { pool.use_crew(crew, slow_seconds); });
+          },
+          "crew"_a, "slow_seconds"_a)
       .def("take_finished", [](Pool& self) {
         const auto records = self.run([](auto& pool, auto&) { return pool.take_finished(); });
         std::vector<int32_t> verdicts;
@@ -184,6 +190,7 @@ void bind_selfplay_pool(py::module_& m) {
 
 void bind_pools(py::module_& m) {
   bind_options(m);
+  py::class_<Crew, std::shared_ptr<Crew>>(m, "Crew").def(py::init<int>(), "threads"_a);
   bind_search_pool(m);
   bind_selfplay_pool(m);
 }

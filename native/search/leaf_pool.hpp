@@ -4,18 +4,23 @@
 #include <cmath>
 #include <utility>
 
+#include "base/errands.hpp"
 #include "graph/batch.hpp"
 #include "search/search.hpp"
 
 namespace hexzero {
 
 // The cycle is collect(), write(), the network, submit(). Each search is its own, with its own
-// seeds, so no result depends on the thread count.
+// seeds, so no result depends on the thread count, or on which batches its leaves are in.
 template <Game G>
 class LeafPool {
  public:
-  LeafPool(Encoder<G> encoder, bool vary_symmetry, int threads)
-      : encoder_(encoder), vary_symmetry_(vary_symmetry), threads_(pool_of(threads).size()) {}
+  // `eager`: submit() runs each search on to its next leaves, while its tree is in the cache.
+  LeafPool(Encoder<G> encoder, bool vary_symmetry, int threads, bool eager = false)
+      : encoder_(encoder),
+        vary_symmetry_(vary_symmetry),
+        eager_(eager),
+        threads_(pool_of(threads).size()) {}
   virtual ~LeafPool() = default;
 
   // Runs every search to its next leaves and picks a batch: (graphs, nodes). Searches that do not
@@ -24,15 +29,19 @@ class LeafPool {
     const int count = static_cast<int>(searches_.size());
     batch_.clear();
     graphs_.clear();
-    pool_of(threads_).for_each(count, [&](int i) {
-      if (searches_[i].waiting().empty()) advance(i);
-    });
+    if (errands_) {
+      await_leaves();
+    } else {
+      const std::vector<int> indices = idle();
+      pool_of(threads_).for_each(static_cast<int>(indices.size()),
+                                 [&](int k) { advance(indices[k]); });
+    }
     int64_t nodes = 0;
     for (int turn = 0; turn < count; ++turn) {
       const int i = (first_ + turn) % count;
+      if (!has_leaves(i)) continue;
       int64_t added = 0;
       for (const auto& leaf : searches_[i].waiting()) added += leaf.graph.nodes;
-      if (added == 0) continue;
       if (nodes > 0 && nodes + added > max_nodes) {
         first_ = i;
         break;
@@ -45,7 +54,10 @@ class LeafPool {
     return {static_cast<int>(graphs_.size()), nodes_ = static_cast<int>(nodes)};
   }
 
-  void write(const BatchArrays& out) { collate(graphs_, encoder_.format, out, pool_of(threads_)); }
+  void write(const BatchArrays& out) {
+    if (errands_) return collate(graphs_, encoder_.format, out, errands_->crew());
+    collate(graphs_, encoder_.format, out, pool_of(threads_));
+  }
 
   std::vector<G> positions() const {
     std::vector<G> out;
@@ -65,12 +77,11 @@ class LeafPool {
     require(!bad, "the evaluation returned a logit that is NaN or infinite");
     for (float value : values) bad |= !std::isfinite(value);
     require(!bad, "the evaluation returned a value that is NaN or infinite");
-    pool_of(threads_).for_each(static_cast<int>(batch_.size()), [&](int i) {
-      const Member& member = batch_[i];
-      searches_[member.search].resolve(&logits[member.first_node], &values[member.first_graph]);
-    });
-    batch_.clear();
+    const std::vector<Member> batch = std::exchange(batch_, {});
     graphs_.clear();
+    if (errands_) return send_evaluations(batch, logits, values);
+    pool_of(threads_).for_each(static_cast<int>(batch.size()),
+                               [&](int k) { resolve(batch[k], logits, values); });
   }
 
  protected:
@@ -89,6 +100,9 @@ class LeafPool {
 
   const Encoder<G> encoder_;
   std::vector<Search<G>> searches_;
+  // With these the searches run on a crew between calls, and a slow one misses batches. They must
+  // go before anything that advance() uses.
+  std::optional<Errands> errands_;
 
  private:
   struct Member {
@@ -96,7 +110,51 @@ class LeafPool {
     int64_t first_node;
   };
 
-  bool vary_symmetry_;
+  bool away(int i) const { return errands_ && errands_->away(i); }
+  bool has_leaves(int i) const { return !away(i) && !searches_[i].waiting().empty(); }
+
+  std::vector<int> idle() const {
+    std::vector<int> out;
+    for (int i = 0; i < std::ssize(searches_); ++i) {
+      if (!away(i) && searches_[i].waiting().empty()) out.push_back(i);
+    }
+    return out;
+  }
+
+  void resolve(const Member& member, std::span<const float> logits, std::span<const float> values) {
+    searches_[member.search].resolve(&logits[member.first_node], &values[member.first_graph]);
+    if (eager_) advance(member.search);
+  }
+
+  void send_idle() {
+    const std::vector<int> indices = idle();
+    if (!indices.empty()) errands_->send(indices, [this, indices](int k) { advance(indices[k]); });
+  }
+
+  void send_evaluations(const std::vector<Member>& batch, std::span<const float> logits,
+                        std::span<const float> values) {
+    send_idle();
+    std::vector<int> indices;
+    for (const Member& member : batch) indices.push_back(member.search);
+    errands_->send(indices, [this, batch, logits = std::vector(logits.begin(), logits.end()),
+                             values = std::vector(values.begin(), values.end())](int k) {
+      resolve(batch[k], logits, values);
+    });
+  }
+
+  void await_leaves() {
+    const auto any_leaves = [this] {
+      for (int i = 0; i < std::ssize(searches_); ++i) {
+        if (has_leaves(i)) return true;
+      }
+      return false;
+    };
+    if (!errands_->wait([] { return true; }) || any_leaves()) return;
+    send_idle();
+    errands_->wait(any_leaves);
+  }
+
+  bool vary_symmetry_, eager_;
   int threads_;
   std::vector<Member> batch_;
   std::vector<const Graph*> graphs_;

@@ -15,7 +15,7 @@ class SelfPlayPool : public LeafPool<G> {
  public:
   SelfPlayPool(std::vector<G> starts, Encoder<G> encoder, const SearchSettings& settings,
                const Limits& limits, const SelfPlayOptions& options, uint64_t seed, int threads)
-      : LeafPool<G>(encoder, true, threads),
+      : LeafPool<G>(encoder, true, threads, true),
         settings_(settings),
         limits_(limits),
         options_(options),
@@ -27,9 +27,20 @@ class SelfPlayPool : public LeafPool<G> {
     for (int i = 0; i < options.games; ++i) slots_[i].next_number = i;
   }
 
+  ~SelfPlayPool() override { this->errands_.reset(); }
+
+  // From now on the games go on between calls, on the crew's threads. A batch leaves out those that
+  // have been searching for over `slow_seconds`, unless it would be empty.
+  void use_crew(std::shared_ptr<Crew> crew, double slow_seconds) {
+    require(crew && !this->errands_, "a pool takes one crew, once");
+    require_between("slow_seconds", slow_seconds, 0, 1e6);
+    this->errands_.emplace(std::move(crew), options_.games, slow_seconds);
+  }
+
   // New games draw one of these starting positions.
   void set_starts(std::vector<G> starts) {
     require(!starts.empty(), "self-play needs a starting position");
+    std::lock_guard lock(mutex_);
     for (const G& start : starts) {
       require(start.hash() == G(start.rules()).hash(), "self-play starts from new games only");
       require(start.name() == (starts_.empty() ? starts : starts_)[0].name(),
@@ -42,11 +53,8 @@ class SelfPlayPool : public LeafPool<G> {
   void set_game_limit(int64_t limit) { limit_ = limit; }
 
   std::vector<GameRecord> take_finished() {
-    std::vector<GameRecord> out;
-    for (Slot& slot : slots_) {
-      std::ranges::move(slot.finished, std::back_inserter(out));
-      slot.finished.clear();
-    }
+    std::lock_guard lock(mutex_);
+    std::vector<GameRecord> out = std::exchange(finished_, {});
     std::ranges::sort(out, {}, &GameRecord::number);
     return out;
   }
@@ -67,7 +75,6 @@ class SelfPlayPool : public LeafPool<G> {
     Graph graph;
     Verdict verdict;
     std::vector<Move> moves;
-    std::vector<GameRecord> finished;
   };
 
   void advance(int i) override {
@@ -125,7 +132,10 @@ class SelfPlayPool : public LeafPool<G> {
     slot.record.number = slot.next_number;
     slot.next_number += options_.games;
     slot.random = Random(mix(seed_, slot.record.number));
-    slot.game = slot.random.pick(starts_);
+    {
+      std::lock_guard lock(mutex_);
+      slot.game = slot.random.pick(starts_);
+    }
     slot.record.rules = slot.game->rules();
     slot.plies.clear();
     slot.may_resign = slot.random.uniform() >= options_.play_out_rate;
@@ -205,17 +215,20 @@ class SelfPlayPool : public LeafPool<G> {
   void finish(Slot& slot, int winner) {
     slot.record.winner = winner;
     slot.record.values = value_targets(slot.plies, winner, options_.td_lambda);
-    slot.finished.push_back(std::move(slot.record));
     slot.game.reset();
+    std::lock_guard lock(mutex_);
+    finished_.push_back(std::move(slot.record));
   }
 
   SearchSettings settings_;
   Limits limits_;
   SelfPlayOptions options_;
   uint64_t seed_;
-  int64_t limit_ = INT64_MAX;
-  std::vector<G> starts_;
+  std::atomic<int64_t> limit_ = INT64_MAX;
   std::vector<Slot> slots_;
+  std::mutex mutex_;  // for the two below
+  std::vector<G> starts_;
+  std::vector<GameRecord> finished_;
 };
 
 }  // namespace hexzero

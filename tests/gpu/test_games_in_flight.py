@@ -26,7 +26,7 @@ def batch_clock(monkeypatch):
 
 def test_larger_graphs_get_fewer_games_on_a_gpu():
     counts = {g: games_in_flight(recipe_for(f"game={g}").spec, "cuda") for g in ("hex", "hexo")}
-    assert counts["hex"] == 1024 and 256 <= counts["hexo"] < 1024
+    assert counts["hex"] == 1536 and 384 <= counts["hexo"] < 1536
 
 
 def test_many_games_end_in_a_stream_and_not_a_wave(tiny, batch_clock, monkeypatch):

@@ -116,6 +116,78 @@ Numbers whole_cycle(const G& start, int threads) {
   return trace;
 }
 
+// Three pools' games, with each leaf's evaluation drawn from its position. With a crew, every
+// search that polls is slow, and the pools go on playing until they are destroyed.
+template <Game G>
+Numbers three_pools(const G& start, const std::shared_ptr<Crew>& crew) {
+  constexpr int kGames = 6;
+  const SearchSettings settings{.noise = 1, .tactics = true, .root_solver_nodes = 50};
+  std::deque<SelfPlayPool<G>> pools;
+  for (uint64_t seed = 0; seed < 3; ++seed) {
+    pools.emplace_back(std::vector{start}, tactical_encoder(start), settings,
+                       Limits{.simulations = 4}, SelfPlayOptions{.games = 4}, seed, 1);
+    pools.back().set_game_limit(kGames);
+    if (crew) pools.back().use_crew(crew, 0);
+  }
+  Batch batch;
+  std::map<std::pair<int, int64_t>, Numbers> games;
+  const auto step = [&](int p) {
+    const auto [graphs, nodes] = pools[p].collect(kMostNodes);
+    if (graphs > 0) {
+      pools[p].write(batch.arrays());
+      Numbers logits, values;
+      for (const G& game : pools[p].positions()) {
+        const size_t g = values.size();
+        Random random(game.hash());
+        values.push_back(static_cast<float>(random.uniform() - 0.5));
+        for (int node = batch.node_ptr[g]; node < batch.node_ptr[g + 1]; ++node)
+          logits.push_back(static_cast<float>(random.uniform()));
+      }
+      pools[p].submit(logits, values);
+    }
+    pools[p].set_starts({start});
+    for (const GameRecord& record : pools[p].take_finished()) {
+      Numbers& game = games[{p, record.number}];
+      game.assign(record.policy_weights.begin(), record.policy_weights.end());
+      game.insert(game.end(), record.values.begin(), record.values.end());
+    }
+    return graphs;
+  };
+  while (step(0) + step(1) + step(2) > 0) continue;
+  Numbers trace{static_cast<float>(games.size())};
+  for (const auto& [_, game] : games) trace.insert(trace.end(), game.begin(), game.end());
+  for (int p = 0; p < 3; ++p) {
+    pools[p].set_game_limit(INT64_MAX);
+    step(p);
+  }
+  return trace;
+}
+
+template <Game G>
+bool check_crews(const G& start) {
+  const Numbers alone = three_pools(start, nullptr);
+  bool same = alone[0] == 18;
+  for (int threads : {1, 3}) same &= alone == three_pools(start, std::make_shared<Crew>(threads));
+  std::printf("%s: games are %s with a crew\n", start.name().data(),
+              same ? "the same" : "NOT THE SAME");
+  return same;
+}
+
+// A call that only an interruption ends holds up nothing behind it, even on a crew of one thread.
+bool check_endless_call() {
+  Errands errands(std::make_shared<Crew>(1), 4, 0);
+  int calls = 0;
+  errands.send({0}, [](int) {
+    while (!interrupted()) std::this_thread::yield();
+  });
+  for (int round = 0; round < 100; ++round) {
+    errands.send({1, 2, 3}, [&](int) { ++calls; });
+    errands.wait([] { return true; });
+  }
+  std::printf("endless call: %d of 300 calls went past it\n", calls);
+  return calls == 300 && errands.away(0);
+}
+
 template <Game G>
 bool check(const G& start) {
   // Python's threads may call the core at the same time, each with objects of its own.
@@ -124,7 +196,7 @@ bool check(const G& start) {
   const bool same = one == several.get();
   std::printf("%s: %zu numbers, %s on three threads\n", start.name().data(), one.size(),
               same ? "the same" : "NOT THE SAME");
-  return same;
+  return check_crews(start) && same;
 }
 
 // Loops so short that helpers come late, some after a pause in which they fall asleep, and each
@@ -154,5 +226,5 @@ bool check_loops() {
 int main() {
   using namespace hexzero;
   const bool hex = check(Hex({6, 0, 0})), hexo = check(Hexo({6, 8, 16}));
-  return !(check_loops() && hex && hexo);
+  return !(check_loops() && check_endless_call() && hex && hexo);
 }
