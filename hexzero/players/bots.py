@@ -10,7 +10,7 @@ from hexzero import _core
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move
-from hexzero.limits import MAX_SECONDS, Limits
+from hexzero.limits import DEFAULT_MEMORY, MAX_SECONDS, Limits
 from hexzero.mcts import Report, SearchResult
 from hexzero.players.base import BuiltInPlayer, require_board
 from hexzero.players.clock import Allowance, TimedPlayer
@@ -56,10 +56,16 @@ class UctBot(TimedPlayer):
         require_board(self.name, state)
 
     def _search(
-        self, state: State, playouts: int, seconds: float, stop: threading.Event | None
+        self,
+        state: State,
+        playouts: int,
+        seconds: float,
+        stop: threading.Event | None,
+        memory: int = DEFAULT_MEMORY,
     ) -> UctResult:
         seed = self._random.getrandbits(64)
-        return UctResult(*_core.uct_search(state, playouts, seconds, self.threads, seed, stop))
+        found = _core.uct_search(state, playouts, seconds, self.threads, seed, stop, memory)
+        return UctResult(*found)
 
     def search(self, state: State) -> UctResult:
         return self._search(state, self.playouts, self.seconds, self._stop)
@@ -76,14 +82,16 @@ class UctBot(TimedPlayer):
         if report is not None and limits.simulations is None:
             return self._think_aloud(state, limits, report)
         playouts = MAX_PLAYOUTS if limits.simulations is None else max(1, limits.simulations)
-        return _as_analysis(self._search(state, playouts, limits.seconds or 0, limits.stop))
+        found = self._search(state, playouts, limits.seconds or 0, limits.stop, limits.memory)
+        return _as_analysis(found)
 
     def _think_aloud(self, state: State, limits: Limits, report: Report) -> SearchResult:
         """UCT keeps no tree, so it reports on searches that are each twice as long as the last."""
         left, seconds, best = limits.seconds or MAX_SECONDS, FIRST_REPORT_SECONDS, None
         while True:
             seconds = left if left < 3 * seconds else seconds
-            result = _as_analysis(self._search(state, MAX_PLAYOUTS, seconds, limits.stop))
+            found = self._search(state, MAX_PLAYOUTS, seconds, limits.stop, limits.memory)
+            result = _as_analysis(found)
             best = best if best and best.simulations > result.simulations else result
             left, seconds = left - seconds, 2 * seconds
             if left <= 0 or limits.stop.is_set():
