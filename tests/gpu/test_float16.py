@@ -2,9 +2,10 @@
 
 import copy
 
+import numpy as np
 import pytest
 import torch
-from gpu_examples import network_for
+from gpu_examples import direct_outputs, network_for, some_states, start_lane
 
 from hexzero.bench.stages import quick_replay
 from hexzero.cli.train import compose
@@ -12,6 +13,7 @@ from hexzero.config import LearnerConfig
 from hexzero.errors import RunError
 from hexzero.nn import device, fast_paths
 from hexzero.nn.device import CPU
+from hexzero.nn.inference import make_lane
 from hexzero.probe import checks
 from hexzero.probe.comparison import stand_in_for
 from hexzero.training.learner import Learner
@@ -117,3 +119,24 @@ def test_a_broken_network_is_not_blamed_on_float16(turing, replay):
     with pytest.raises(RunError, match="not finite"):
         Learner(network, LearnerConfig(batch_size=2), CPU, 0).train(replay, 0)
     assert fast_paths.allowed("fp16")
+
+
+def infinite_score():
+    """Only its value head overflows, to a score whose tanh looks like any other."""
+    network = network_for(**SMALL)
+    with torch.no_grad():
+        network.value[0].bias[0], network.value[2].weight[0, 0] = 1e5, 1e-6
+    return network
+
+
+@pytest.mark.parametrize("make", [swollen, infinite_score])
+def test_search_takes_a_batch_that_overflowed_again_in_float32(turing, caplog, make):
+    network, states = make(), some_states()
+    lanes = [make_lane(network, CPU) for _ in range(2)]
+    for lane in lanes:  # the second is already on the device when the first one fails
+        start_lane(lane, states)
+    for lane in lanes:
+        with torch.no_grad():
+            outputs = np.concatenate(lane.wait())
+        np.testing.assert_allclose(outputs, direct_outputs(network, states), atol=1e-4)
+    assert len(caplog.messages) == 1 and not fast_paths.allowed("fp16")
