@@ -22,7 +22,7 @@ from hexzero.nn.cuda_graphs import evaluation_bytes
 from hexzero.nn.device import precision
 from hexzero.nn.inference import BATCH_NODES
 from hexzero.nn.network import Network, NetworkSpec
-from hexzero.selfplay.worker import games_in_flight
+from hexzero.selfplay.worker import POOLS, games_in_flight
 from hexzero.training.cards import workers_by_card
 from hexzero.training.learner import BATCH_SIZE, REVIVAL_POSITIONS
 from hexzero.training.resources import Resources
@@ -128,9 +128,7 @@ def needs(config: TrainConfig, resources: Resources) -> list[Need]:
         Need(match, "the matches", "evaluation.simulations or evaluation.final_simulations"),
         Need(config.replay.max_positions * position, "the replay window", "replay.max_positions"),
     ]
-    # A GPU has at most half of a worker's games at a time.
-    leaves = nodes * (games if kind == "cpu" else games / 2)
-    leaves = min(leaves, config.selfplay.batch_nodes or BATCH_NODES[kind])
+    leaves = min(nodes * games / POOLS[kind], config.selfplay.batch_nodes or BATCH_NODES[kind])
     cards: dict[int | None, int] = {**workers_by_card(config, resources)} or {None: workers}
     with fast_paths.without(config.without):
         for place, (card, count) in enumerate(cards.items()):
