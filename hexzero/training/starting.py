@@ -21,6 +21,7 @@ from hexzero.training.memory import check_memory
 from hexzero.training.resources import plan_resources
 from hexzero.training.run_directory import run_manifest
 from hexzero.training.sources import Sources
+from hexzero.training.supply import require_backend
 
 # The weights, the replay and the seeds of a run depend on these.
 FIXED_KEYS = ("game", "encoder", "model", "auxiliary", "seed", "init_from")
@@ -95,13 +96,9 @@ def first_network(spec: NetworkSpec, init_from: str | None) -> Network:
     return network
 
 
-def require_backend(config: TrainConfig) -> None:
-    if config.selfplay.backend == "ray":
-        from hexzero.selfplay import ray_cluster  # noqa: F401  (it says so if Ray is missing)
-
-
 def check_startable(config: TrainConfig, here: bool = True) -> None:
     """Raises what would stop a run at its start. `here` is whether it is to run on this machine."""
+    require_backend(config)
     build_callbacks(config.callbacks)
     spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
     if here:
@@ -110,4 +107,3 @@ def check_startable(config: TrainConfig, here: bool = True) -> None:
         check_resumable(config)
     network = first_network(spec, Sources(config).init_from)
     Learner(network, config.learner, torch.device("cpu"), config.seed)
-    require_backend(config)
