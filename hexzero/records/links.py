@@ -17,6 +17,7 @@ _SIZE = re.compile(r"([0-9]{1,6})(?:x([0-9]{1,6}))?(?:[a-z][0-9]*+)*+", re.IGNOR
 _TOKEN = re.compile(r"[a-z]++[0-9]++|:[sp]|:[rf][bw]$", re.IGNORECASE)
 # A spreadsheet takes the link's comma for the end of a column.
 _PARTED = re.compile(r"""[^#]*+#\w++,?+[ \t;"]++,?+"?+[a-z][0-9]""", re.IGNORECASE)
+_MOVES_FIRST = re.compile(r"""[a-z][0-9]+(?::[a-z]+)?"?[,;\t]"?[\w:/.]*$""", re.IGNORECASE)
 _WORDS = {":s": "swap", ":S": "swap-sides", ":p": "pass", ":P": "pass"}
 
 
@@ -46,9 +47,15 @@ def _parse(link: str, line: int) -> Record:
     return record
 
 
+def _moves_first(link: str, line: int) -> Record:
+    raise InputError(f"line {line}: the link's moves must follow it, and not stand before it")
+
+
 def games(reader: Reader) -> Iterator[Unread]:
     while reader.seek(LINK) and (link := LINK.match(reader.text, reader.offset)):
-        yield reader.take((_PARTED.match(reader.text, reader.offset) or link).end(), _parse)
+        before = reader.text[max(0, reader.offset - 40) : reader.offset]
+        read = _moves_first if link[1].isalnum() and _MOVES_FIRST.search(before) else _parse
+        yield reader.take((_PARTED.match(reader.text, reader.offset) or link).end(), read)
 
 
 def hexworld_link(record: Record) -> str:

@@ -237,6 +237,7 @@ def test_a_record_speaks_in_its_files_frame_and_numbers():
         (WORLD + "5c1\ta1b2", "a comma alone"),
         (f'"{WORLD}5c1","a1b2"', "a comma alone"),
         (WORLD + "5c1, a1b2", "a comma alone"),
+        (f"a1b2,{WORLD}5c1", "must follow it"),
         ((WORLD + "5c1,a2:sb2").upper(), "in capitals"),
         (WORLD + "5,a1:qb2", "move 2 of the link"),
         (WORLD + "5,a1f1", "move 2: .*off the board$"),
