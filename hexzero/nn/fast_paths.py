@@ -28,7 +28,7 @@ def named(names: Iterable[str]) -> frozenset[FastPath]:
     listed, known = {names} if isinstance(names, str) else set(names), get_args(FastPath)
     if unknown := sorted(map(repr, listed.difference(known))):
         raise InputError(f"no such fast path: {unknown[0]}. Choose from {', '.join(known)}")
-    return frozenset(listed.intersection(known))
+    return frozenset(path for path in known if path in listed)
 
 
 def allowed(path: FastPath) -> bool:

@@ -4,7 +4,7 @@ import math
 import os
 import random
 import resource
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -129,9 +129,9 @@ def needs(config: TrainConfig, resources: Resources) -> list[Need]:
         Need(config.replay.max_positions * position, "the replay window", "replay.max_positions"),
     ]
     leaves = min(nodes * games / POOLS[kind], config.selfplay.batch_nodes or BATCH_NODES[kind])
-    cards: dict[int | None, int] = {**workers_by_card(config, resources)} or {None: workers}
+    cards: Iterable[tuple[int | None, int]] = workers_by_card(config, resources).items()
     with fast_paths.without(config.without):
-        for place, (card, count) in enumerate(cards.items()):
+        for place, (card, count) in enumerate(cards or [(None, workers)]):
             device = resources.device if card is None else torch.device("cuda", card)
             processes = count + (place == 0)  # the trainer evaluates too, in its matches
             evaluation = processes * leaves * evaluation_bytes(device, config.model.channels)
