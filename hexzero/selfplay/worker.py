@@ -181,6 +181,8 @@ class Worker:
             return stop()
 
         evaluations = drive(self.work, self._batch_nodes, after_batch)
+        turn = batches % len(self.work)  # the next order begins with the pool that is readiest
+        self.work = self.work[turn:] + self.work[:turn]
         parts = [pool.take_finished() for pool in self._pools]
         steps = [
             log.stamp(order.step, batches, self.open_slots, part["numbers"])
