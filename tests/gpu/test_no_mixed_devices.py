@@ -49,7 +49,8 @@ def test_the_rule_catches_a_tensor_left_behind():
 def test_a_learners_step_stays_on_the_device_and_waits_for_it_once(game, encoder, monkeypatch):
     config = compose([f"game={game}", f"encoder={encoder}", "learner.batch_size=4"])
     replay = quick_replay(config)
-    network = network_for(game, encoder=encoder, channels=16, blocks=1, pool_every=1)
+    model = {"channels": 16, "blocks": 1, "pool_every": 1, "heads": config.model.heads}
+    network = network_for(game, encoder=encoder, **model)
     learner = Learner(network, config.learner, META, 0)
     with StrictDevice() as strict:
         assert learner.train(replay, 0)["loss/total"] == 1 == strict.reads

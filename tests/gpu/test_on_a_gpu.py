@@ -85,7 +85,7 @@ def test_search_gets_the_released_players_outputs(gpu, game):
 
 def gradient_error(where):
     """Of the parameter that is worst in a learner's step."""
-    config = compose(["game.size=7", "learner.batch_size=32"])
+    config = compose(["game.size=7", "learner.batch_size=32", "auxiliary=[]"])
     network, replay = network_for(channels=32, blocks=2), quick_replay(config)
 
     def gradients(on):
