@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import signal
+import socket
 import sys
 import threading
 import time
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from unittest import mock
+from urllib.parse import urlsplit
 
 import torch
 
@@ -27,6 +29,7 @@ try:
 except ImportError:
     raise InputError('selfplay=ray needs Ray: in the checkout, pip install ".[ray]"') from None
 
+CONNECT_SECONDS = 10
 PENDING_WARNING_SECONDS = 60
 OBJECT_STORE_BYTES = 256 << 20  # only weights and games pass through it
 
@@ -51,6 +54,17 @@ def private_ray() -> Iterator[None]:
         mock.patch.object(ray._private.node.Node, "start_api_server"),
     ):
         yield
+
+
+def require_answer(head: str) -> None:
+    """Ray would try a wrong address for many minutes."""
+    try:
+        parts = urlsplit(f"//{head.removeprefix('ray://')}")
+        if not (parts.hostname and parts.port):
+            raise ValueError("give it as HOST:PORT")
+        socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Ray head answers at {head}: {error}") from None
 
 
 @contextmanager
@@ -136,6 +150,8 @@ class Cluster:
             "object_store_memory": OBJECT_STORE_BYTES,
         }
         if self._ours:
+            if address and address not in ("auto", "local"):
+                require_answer(address)
             with ray_errors(address or "loopback"), _signals_kept(), private_ray():
                 ray.init(address or "local", **quiet, **({} if address else own))
         share = recipe.selfplay.gpus_per_worker

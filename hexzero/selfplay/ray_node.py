@@ -10,7 +10,13 @@ from unittest import mock
 from packaging.version import Version
 
 from hexzero.errors import InputError, RunError
-from hexzero.selfplay.ray_cluster import OBJECT_STORE_BYTES, private_ray, ray, ray_errors
+from hexzero.selfplay.ray_cluster import (
+    OBJECT_STORE_BYTES,
+    private_ray,
+    ray,
+    ray_errors,
+    require_answer,
+)
 
 TOKEN_RELEASE = "2.61"  # of Ray, which then asks its clients for a token by default
 
@@ -40,6 +46,16 @@ def require_named(addresses: Sequence[str]) -> None:
             "only machines that you trust can reach these addresses too, add them after "
             f"{addresses[0]}: {' '.join(unnamed)}"
         )
+
+
+def _require_free(address: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        socket.create_server((address, port), family=family).close()
+    except OSError as error:
+        raise InputError(
+            f"the head cannot take port {port}: {error.strerror}. See --port"
+        ) from None
 
 
 @contextmanager
@@ -78,6 +94,10 @@ def serve(
     if Version(ray.__version__) < Version(TOKEN_RELEASE):
         raise InputError(f'a cluster needs tokens: pip install "ray=={TOKEN_RELEASE}.*"')
     require_named(addresses)
+    if head:
+        require_answer(head)
+    else:
+        _require_free(addresses[0], port)
     with _node(addresses[0], port, head, cores) as node:
         ready(node.gcs_address)
         while not (dead := node.dead_processes()):

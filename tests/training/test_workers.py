@@ -1,5 +1,6 @@
 """Workers in other processes, and on a real two-node Ray cluster on loopback."""
 
+import errno
 import signal
 import socket
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import threading
 import time
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -207,6 +209,7 @@ def test_a_node_starts_only_once_every_address_is_named(cli, monkeypatch):
     def started(*arguments):
         raise InputError(f"started {arguments}")
 
+    taken = OSError(errno.EADDRINUSE, "Address already in use")
     interfaces = {
         "lo": interface("127.0.0.1", "::1"),
         "eth0": interface("192.0.2.1", "fe80::1%eth0"),
@@ -214,8 +217,19 @@ def test_a_node_starts_only_once_every_address_is_named(cli, monkeypatch):
     }
     monkeypatch.setattr(psutil, "net_if_addrs", lambda: interfaces)
     monkeypatch.setattr("hexzero.selfplay.ray_node._node", started)
+    monkeypatch.setattr(socket, "create_server", mock.Mock(side_effect=[mock.Mock(), taken]))
     assert cli("node", "192.0.2.1")[0].endswith("after 192.0.2.1: fe80::1 198.51.100.1")
     for other in "192.0.2.2", "127.0.0.1", "0.0.0.0", "head":
         assert "not among this machine's" in cli("node", other)[0]
     everything = "192.0.2.1", "fe80::1", "198.51.100.1"
     assert "started ('192.0.2.1', 6379, None, 3)" in cli("node", *everything, "--cores", 3)[0]
+    assert "cannot take port 6379" in cli("node", *everything)[0]
+
+
+def test_a_head_that_does_not_answer_is_reported_at_once(cli, tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr("ray.init", lambda *_, **__: pytest.fail("Ray would try for minutes"))
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"selfplay.address=127.0.0.1:{silent.getsockname()[1]}"
+        status, _ = cli("train", *tiny, "selfplay=ray", address, f"run_dir={tmp_path}")
+    assert "no Ray head answers at 127.0.0.1:" in status
