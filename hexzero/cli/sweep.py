@@ -143,7 +143,8 @@ def _paths(jobs: Sequence[Job]) -> dict[int, Path]:
     """By number, the run of each job that has work left."""
     new = [number for number, job in enumerate(jobs) if not job.config.resume]
     paths = {new[i]: path for i, path in place_jobs([jobs[number] for number in new]).items()}
-    paths |= {n: Path(job.config.resume).expanduser() for n, job in enumerate(jobs) if n not in new}
+    resumed = enumerate(job.config.resume for job in jobs)
+    paths |= {number: Path(path).expanduser() for number, path in resumed if path}
     for path, count in Counter(path.resolve() for path in paths.values()).items():
         if count > 1:
             raise InputError(f"{count} jobs would share the run {path}; init_from starts new runs")
