@@ -107,18 +107,18 @@ struct Bits {
   }
   Bits& operator|=(const Bits& b) { return *this = *this | b; }
 
-  // Shifts take 0 <= k < 64. The carry moves in two steps because a shift by 64 is undefined.
+  // Shifts take 0 < k < 64.
   Bits operator<<(int k) const {
     Bits out;
     for (int i = 0; i < W; ++i) {
-      out.word[i] = word[i] << k | (i ? word[i - 1] >> 1 >> (63 - k) : Word{});
+      out.word[i] = word[i] << k | (i ? word[i - 1] >> (64 - k) : Word{});
     }
     return out;
   }
   Bits operator>>(int k) const {
     Bits out;
     for (int i = 0; i < W; ++i) {
-      out.word[i] = word[i] >> k | (i + 1 < W ? word[i + 1] << 1 << (63 - k) : Word{});
+      out.word[i] = word[i] >> k | (i + 1 < W ? word[i + 1] << (64 - k) : Word{});
     }
     return out;
   }

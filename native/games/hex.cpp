@@ -35,11 +35,15 @@ const char* Hex::objection(Move move) const {
 }
 
 void Hex::legal_moves(std::vector<Move>& out) const {
-  out.resize(legal_move_count());
-  if (over()) return;
-  Move* next = out.data();
-  empty().for_each([&](int cell) { *next++ = cell; });
-  if (swap_open_) *next = swap_move();
+  if (over()) return out.clear();
+  with_words(layout_->cells, [&]<int W>() {
+    const Bits<W> cells =
+        layout_->goals[0].cells.resized<W>() - (held_[0].resized<W>() | held_[1].resized<W>());
+    out.resize(cells.count() + swap_open_);
+    Move* next = out.data();
+    cells.for_each([&](int cell) { *next++ = cell; });
+    if (swap_open_) *next = swap_move();
+  });
 }
 
 void Hex::play(Move move) {

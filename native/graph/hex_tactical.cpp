@@ -59,7 +59,8 @@ class BlockEncoder {
   // One measure's four features.
   template <int horizon>
   void describe(const Distances<W>& distances, Plane<W>* __restrict out) const {
-    const Plane<W> start = distances.plane(flip_), end = distances.plane(1 - flip_);
+    const auto sides = distances.planes();
+    const Plane<W>&start = sides[flip_], &end = sides[1 - flip_];
     Plane<W> through, best{};
     for (int i = 0; i < kCells; ++i) through[i] = start[i] + end[i] + (empty_[i] & 1);
     for (int g = first_; g < end_; ++g) {

@@ -80,8 +80,10 @@ class LeafPool {
     const std::vector<Member> batch = std::exchange(batch_, {});
     graphs_.clear();
     if (errands_) return send_evaluations(batch, logits, values);
-    pool_of(threads_).for_each(static_cast<int>(batch.size()),
-                               [&](int k) { resolve(batch[k], logits, values); });
+    pool_of(threads_).for_each(static_cast<int>(batch.size()), [&](int k) {
+      if (k + 1 < std::ssize(batch)) searches_[batch[k + 1].search].prefetch_parts();
+      resolve(batch[k], logits, values);
+    });
   }
 
  protected:

@@ -254,13 +254,17 @@ bool Search<G>::complete_without_network(Leaf& leaf) {
   return true;
 }
 
-// First the objects, and then the arrays that they point to.
 template <Game G>
-void Search<G>::prefetch_for_resolve() const {
-  const Leaf& leaf = leaves_[0];
+void Search<G>::prefetch_parts() const {
   prefetch(this, sizeof *this);
-  prefetch(&leaf, sizeof leaf);
+  prefetch(leaves_.data(), sizeof(Leaf));
   prefetch(tree_.get(), sizeof(Tree));
+  prefetch(selection_.get(), sizeof(Selection));
+}
+
+template <Game G>
+void Search<G>::prefetch_arrays() const {
+  const Leaf& leaf = leaves_[0];
   selection_->prefetch_root();
   prefetch(leaf.trail);
   prefetch(leaf.graph.action_node);
@@ -272,7 +276,8 @@ void Search<G>::prefetch_for_resolve() const {
 
 template <Game G>
 void Search<G>::resolve(const float* node_logits, const float* values) {
-  prefetch_for_resolve();
+  prefetch_parts();
+  prefetch_arrays();
   if (timed()) {
     const double latest = batch_clock_.seconds() / waiting_;
     seconds_a_leaf_ = stage_ == Stage::kRootWaiting ? latest : (seconds_a_leaf_ + latest) / 2;

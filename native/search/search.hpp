@@ -56,6 +56,9 @@ class Search {
   // One logit for each node of the waiting graphs, end to end, and one value for each graph.
   void resolve(const float* node_logits, const float* values);
 
+  // Gets ready for resolve(). Any thread may call it while another is in that or in advance().
+  void prefetch_parts() const;
+
   bool done() const { return stage_ == Stage::kDone; }
   // There is a result so far once the root has been evaluated.
   bool has_result() const { return done() || stage_ == Stage::kRunning; }
@@ -75,7 +78,7 @@ class Search {
   size_t tree_allowance() const;
   bool make_room();
   bool wants_more(int open_leaves);
-  void prefetch_for_resolve() const;
+  void prefetch_arrays() const;
   void open_root();
   bool decides(const Verdict& verdict) const;
   void begin_simulations(const Verdict& verdict);

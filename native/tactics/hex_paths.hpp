@@ -89,7 +89,8 @@ class Paths {
     const decltype(start) ends[] = {open[0] & open[1],
                                     open[1] & open[2] & grid_.north(grid_.north(cells_)),
                                     open[2] & open[3] & grid_.east(grid_.east(cells_))};
-    const int jump[] = {n + 1, 2 * n - 1, n - 2};
+    const int jump[] = {n + 1, 2 * n - 1,
+                        std::max(1, n - 2)};  // 2x2 has no bridge of the last kind
     spread(
         start,
         [&](const auto& b) {
@@ -103,15 +104,14 @@ class Paths {
   // Two-distance: one more than the second best neighbour, as the opponent would take the best.
   // Cells around one chain are all neighbours, and a chain is as far as its second best liberty.
   void two_distance(BothSides, auto&& visit) const {
-    thread_local std::array<Bits<W>, 64 * W + 1> storage;  // the last stays empty
-    Bits<W>* const links = storage.data();
-    for (size_t cell = 0; cell < adjacent_.size(); ++cell)
-      links[cell] = adjacent_[cell].template resized<W>();
+    std::array<Bits<W>, 64 * W + 1> links;  // the last stays empty
+    const int count = static_cast<int>(adjacent_.size());
+    for (int cell = 0; cell < count; ++cell) links[cell] = adjacent_[cell].template resized<W>();
     Bits<W> start[] = {edge_[0], edge_[1]};
     for (Bits<W> left = own_; left;) {
       Bits<W> reach = Bits<W>::only(left.first());  // a chain, and all that touches it
       for (Bits<W> next = reach; next; next = reach & left) {
-        const int stone = next.first();
+        const int stone = next.take_first();
         reach |= links[stone];
         left = left - Bits<W>::only(stone);
       }
