@@ -14,7 +14,7 @@ from hexzero.config import TrainConfig, parse
 from hexzero.errors import DamagedFileError, InputError
 from hexzero.storage import Format, text_checksum, write_atomically
 
-RUN = Format("run", 2)
+RUN = Format("run", 3)
 
 # These say where a run is kept, not what it is.
 PLACE_KEYS = ("run_dir", "resume")

@@ -18,7 +18,7 @@ from hexzero.training import config_file
 from hexzero.training.manifest import RUN as RUN
 from hexzero.training.manifest import Manifest, read_manifest, this_start, write_manifest
 
-STATE = Format("state", 2)
+STATE = Format("state", 3)
 STATES_KEPT = 2
 
 log = logging.getLogger(__name__)
