@@ -278,3 +278,13 @@ def test_the_format_version_2_fixture_resumes_whole(cli, tmp_path, caplog):
     best = CHECKPOINT.read(ref.DATA / "run-v2" / "checkpoints" / "best.safetensors")[1]
     np.testing.assert_equal(kept, arrays | learner.prefixed("best", best))
     assert resume(cli, run, 32) == 0 and saved_step(run) == 32
+
+
+def test_the_format_version_3_fixture_resumes_whole(cli, tmp_path):
+    run = shutil.copytree(ref.DATA / "run-v3", tmp_path / "run")
+    header, arrays = STATE.read(saves(run)[-1])
+    assert resume(cli, run, 30) == 0
+    again, kept = STATE.read(saves(run)[-1])
+    assert all(again[key] == header[key] for key in ("shards", "matchups", "best"))
+    np.testing.assert_equal(kept, arrays)
+    assert resume(cli, run, 99, "max_positions=256") == 0 and saved_step(run) == 40
