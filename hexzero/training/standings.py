@@ -242,7 +242,9 @@ def rate(
             from hexzero.training.sweeps import warn_of_other_rules
 
             warn_of_other_rules(runs, fixture.start, options or {})
-        known = {spec: {"player": spec, "label": spec} | of_runs.get(spec, {}) for spec in specs}
+        known: dict[str, dict[str, Any]] = {
+            spec: {"player": spec, "label": spec} | of_runs.get(spec, {}) for spec in specs
+        }
         for spec, player in zip(specs, opened, strict=True):
             if search_of(player):
                 known[spec] |= _counters(spec, fixture.start.game) | {"scoring": str(how)}
