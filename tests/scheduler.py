@@ -8,14 +8,16 @@ import hexzero
 
 
 class Send(hexzero.Callback):
-    """At step 3. With `everyone`, also to all the processes that this one has started."""
+    """At step 3. With `everyone`, also to all the processes that the run has started."""
 
     def __init__(self, number, everyone=False):
         self.number, self.everyone = number, everyone
+        self.others = psutil.Process().children(recursive=True)  # such as the tests' fork server
 
     def on_step(self, trainer, metrics):
         if trainer.status.counters.step == 3:
-            children = psutil.Process().children(recursive=True) if self.everyone else []
+            found = psutil.Process().children(recursive=True) if self.everyone else []
+            children = [child for child in found if child not in self.others]
             for child in children:
                 child.send_signal(self.number)
             signal.raise_signal(self.number)
