@@ -141,7 +141,9 @@ def run_play(args: argparse.Namespace) -> None:
         start = options.chosen_game(args, bots)
         if args.max_moves is None:
             start = live_game(start)
-        seating = Seating(start, bots[0] if bots else None, int(args.side == "second"))
+        seating = Seating(
+            start, bots[0] if bots else None, int(args.side == "second"), args.without
+        )
         if sys.stdin.isatty() and sys.stdout.isatty():
             from hexzero.ui.terminal import PlayApp
 

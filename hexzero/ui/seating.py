@@ -1,9 +1,11 @@
 """A game at one keyboard: against a bot, or between two people."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from hexzero._core import State
+from hexzero.config.device import FastPath
 from hexzero.errors import InputError
 from hexzero.games import GAMES, Move, mover, traits
 from hexzero.limits import Limits
@@ -39,11 +41,19 @@ def _path(text: str) -> Path:
 
 
 class Seating:
-    def __init__(self, start: State, bot: BuiltInPlayer | None, human_side: int) -> None:
+    def __init__(
+        self,
+        start: State,
+        bot: BuiltInPlayer | None,
+        human_side: int,
+        without: Sequence[FastPath] = (),
+    ) -> None:
+        """`without` is for the network that gives hints."""
         self.start, self.bot = start, bot
         self.humans = (human_side,) if bot else (0, 1)
         self.game = GameController(start)
         self._written: dict[str, Path] = {}  # where this game was last saved, and exported
+        self._without = without
         self._advisers: dict[str, BuiltInPlayer] = {}
 
     @property
@@ -152,7 +162,9 @@ class Seating:
     def advise(self, state: State) -> SearchResult:
         """By the shipped network, whoever the opponent is. It is loaded when first needed."""
         if state.game not in self._advisers:
-            self._advisers[state.game] = load_player("pretrained", state.game, device="cpu")
+            self._advisers[state.game] = load_player(
+                "pretrained", state.game, device="cpu", without=self._without
+            )
         return self._advisers[state.game].think(state, Limits(HINT_SIMULATIONS, HINT_SECONDS))
 
     def hint_text(self, state: State, result: SearchResult) -> str:
