@@ -254,7 +254,7 @@ def test_a_game_has_the_same_mistakes_each_time_and_each_opens_the_position_befo
     me.sit(size=4)
     me["#analyze"].check()
     for _ in range(2):
-        me.sit(text="a1 a2 e1 c3 e2 d3", size=5)
+        me.sit(text="a1 a2 i1 e5", size=9)
         expect(me["#mistake-count"]).to_have_text(re.compile(r"^\d+ mistake"))
         seen.append(me["#mistakes button"].all_text_contents())
     assert seen[0] == seen[1]
@@ -262,7 +262,7 @@ def test_a_game_has_the_same_mistakes_each_time_and_each_opens_the_position_befo
     expect(me["#moves .mistake"]).to_have_text([each[2] for each in found])
     for opener in ("#mistakes button", "#moves .mistake", "#graph .dot"):
         me.page.keyboard.press("End")
-        me.sees_stones(6)
+        me.sees_stones(4)
         me[opener if "graph" not in opener else "#graph"].last.scroll_into_view_if_needed()
         me.press_at(me.middle(opener))
         me.sees_stones(int(found[-1][1]) - 1)
@@ -323,7 +323,7 @@ def test_the_setup_offers_sizes_that_work_and_says_what_opponents_are(me):
 def test_games_lists_the_players_and_its_owner_deletes_one(me, client):
     kept = me.sit(opponent="heuristic", size=4)
     gone = me.sit(text=PASSED)
-    me.page.evaluate("""localStorage["game:of-another-folder"] = '{"token": "kept"}'""")
+    me.page.evaluate("""localStorage["game:of-another-folder"] = '{"token": "kept", "seen": 1}'""")
     me.press("#show-games")
     expect(me["#game-list a"]).to_contain_text(["Ada \u2013 Bo", "You \u2013 heuristic"])
     me.press("#game-list button >> nth=0")

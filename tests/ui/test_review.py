@@ -47,8 +47,9 @@ def test_every_server_gives_a_game_the_same_review_whatever_was_looked_at(starte
         values = [point["value"] for point in found["points"]]
         return values, [(m["move"], m["from"], m["to"], m["better"]) for m in found["mistakes"]]
 
-    first, second = (Seat.new(started(), text="a1 a2 e1 c3 e2 d3", size=5) for _ in range(2))
-    second.ask("GET", "review", at=second.at("e1"))
+    # A smaller board's values are all 1 or -1, whatever the seed.
+    first, second = (Seat.new(started(), text="a1 a2 e5", size=9) for _ in range(2))
+    second.ask("GET", "review", at=second.at("a2"))
     second.ask("GET", "analysis", at=second.at("a1"), seconds=0.02)
     values, mistakes = review(first)
     assert review(second) == (values, mistakes)

@@ -92,7 +92,10 @@ class Visitor:
         return self.client.get(f"api/games/{game or self.game}").raise_for_status().json()
 
     def hear_no_news(self):
-        self.page.route("**/*since=*", lambda route: route.fulfill(status=204))
+        """Polls come one at a time, so none is on its way once one has been held back."""
+        held = []
+        self.page.route("**/*since=*", lambda route: held.append(route.fulfill(status=204)))
+        serving.until(lambda: self.page.evaluate("1") and held)
 
     def press(self, selector, **options):
         (self[selector].tap if self.touch else self[selector].click)(**options)
