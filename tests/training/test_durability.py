@@ -18,7 +18,7 @@ import reference as ref
 from hexzero.cli.train import compose
 from hexzero.nn.checkpoint import CHECKPOINT, load_checkpoint, run_checkpoints
 from hexzero.storage import Format
-from hexzero.training import learner
+from hexzero.training import learner, objective
 from hexzero.training.curves import Curves, read_curves
 from hexzero.training.replay import SHARD
 from hexzero.training.run_directory import STATE, RunDirectory, numbered
@@ -174,8 +174,8 @@ def test_a_full_disk_stops_the_run_with_its_last_save_intact(cli, run, room, mon
 
 
 def test_a_non_finite_loss_never_reaches_a_checkpoint(cli, run, monkeypatch):
-    real = learner.losses
-    monkeypatch.setattr(learner, "losses", lambda x, *rest: real(x * float("nan"), *rest))
+    real = objective.losses
+    monkeypatch.setattr(objective, "losses", lambda x, *rest: real(x * float("nan"), *rest))
     assert "the loss is not finite at step 30" in resume(cli, run, 40)
     assert saved_step(run) == 30
     assert all(np.isfinite(array).all() for array in STATE.read(saves(run)[-1])[1].values())
