@@ -29,15 +29,21 @@ LEARNING_COST = 3  # a backward pass has two products for each one of the forwar
 def _over_pyg(
     config: TrainConfig, network: Network, batch: GraphBatch, replay: _core.Replay, seconds: float
 ) -> dict[str, float] | None:
-    """On one core, whatever the device. Only the built-in network has a twin in stock layers."""
-    if not network.standard or network.heads:
+    """On one core, whatever the device, and without extra heads.
+
+    Only the built-in network has a twin in stock layers.
+    """
+    if not network.standard:
         return None
     from hexzero.nn.pyg import as_stock_layers
 
     small = config.learner.model_copy(
-        update={"batch_size": min(config.learner.batch_size or 64, 64)}
+        update={"batch_size": min(config.learner.batch_size or 64, 64), "losses": {}}
     )
-    config, stock = config.model_copy(update={"learner": small}), as_stock_layers(network)
+    headless = config.model.model_copy(update={"heads": {}})
+    config = config.model_copy(update={"learner": small, "model": headless})
+    network = stages.default_network(config)
+    stock = as_stock_layers(network)
     stock_forward = stages.forward_seconds(stock, batch, seconds, False)
     fast_step, stock_step = (
         stages.learner_seconds_per_sample(config, n, replay, CPU, seconds) for n in (network, stock)
