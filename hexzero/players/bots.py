@@ -10,11 +10,12 @@ from hexzero import _core
 from hexzero._core import State
 from hexzero.errors import InputError
 from hexzero.games import Move
-from hexzero.limits import DEFAULT_MEMORY, MAX_SECONDS, Limits
+from hexzero.limits import MAX_SECONDS, Limits
 from hexzero.mcts import Report, SearchResult
 from hexzero.players.base import BuiltInPlayer, require_board
 from hexzero.players.clock import Allowance, TimedPlayer
 
+OWN_MEMORY = 800 << 20  # for each thread of `uct`, with no Limits. Less would weaken `uct:3s`
 FIRST_REPORT_SECONDS = 0.25
 MAX_PLAYOUTS = 2_000_000_000
 SIMPLE_BOTS = {"random": _core.random_move, "heuristic": _core.heuristic_move}
@@ -61,9 +62,10 @@ class UctBot(TimedPlayer):
         playouts: int,
         seconds: float,
         stop: threading.Event | None,
-        memory: int = DEFAULT_MEMORY,
+        memory: int | None = None,
     ) -> UctResult:
         seed = self._random.getrandbits(64)
+        memory = memory or OWN_MEMORY * self.threads
         found = _core.uct_search(state, playouts, seconds, self.threads, seed, stop, memory)
         return UctResult(*found)
 
