@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import hexzero
+from hexzero.devices.device import use_threads
 from hexzero.evaluation.statistics import score_interval
-from hexzero.nn.device import use_threads
 
 COMMON = "cores=1", "max_minutes=1.5", "evaluation.share=0", "evaluation.final_games=0"
 SIMULATIONS = 8

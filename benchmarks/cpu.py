@@ -16,11 +16,11 @@ import torch
 import hexzero
 from hexzero import _core
 from hexzero.config import LearnerConfig
-from hexzero.nn.device import use_threads
-from hexzero.nn.inference import BATCH_NODES, drive, make_lane
+from hexzero.devices.device import use_threads
+from hexzero.inference.lanes import BATCH_NODES, drive, make_lane
+from hexzero.learning.learner import Learner
 from hexzero.nn.network import Network
 from hexzero.players.network import NetworkPlayer
-from hexzero.training.learner import Learner
 
 CPU = torch.device("cpu")
 GAMES = 32
@@ -95,7 +95,7 @@ def main() -> None:
     parser.add_argument("--without", nargs="+", help="fast paths; the first release has none")
     arguments = parser.parse_args()
     if arguments.without:
-        from hexzero.nn import fast_paths
+        from hexzero.devices import fast_paths
 
         fast_paths.switch_off(arguments.without)
     use_threads(1)

@@ -18,11 +18,11 @@ import torch
 from hexzero.bench.stages import null_lane
 from hexzero.cli.train import compose
 from hexzero.config import TrainConfig
-from hexzero.nn.device import use_threads
-from hexzero.nn.inference import Lane, Outputs, Pool
+from hexzero.devices.device import use_threads
+from hexzero.inference.lanes import Lane, Outputs, Pool
 from hexzero.nn.network import NetworkSpec
+from hexzero.resources.cores import plan_resources
 from hexzero.selfplay.worker import Order, Recipe, Worker
-from hexzero.training.resources import plan_resources
 from hexzero.training.supply import ORDER_SECONDS
 
 LEAST_BUSY, LEAST_FULL = 0.85, 0.9

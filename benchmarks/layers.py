@@ -4,10 +4,10 @@ import torch
 
 from hexzero.bench.stages import default_network, midgame, seconds_per_call
 from hexzero.config import TrainConfig
-from hexzero.nn import fast_paths
-from hexzero.nn.batch import GraphBatch
-from hexzero.nn.cpu_lane import evaluate
-from hexzero.nn.device import use_threads
+from hexzero.devices import fast_paths
+from hexzero.devices.device import use_threads
+from hexzero.graphs.batch import GraphBatch
+from hexzero.inference.cpu_lane import evaluate
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import hexzero
 from hexzero._core import State
 from hexzero.config.device import FastPath
+from hexzero.devices import fast_paths
+from hexzero.devices.device import use_threads
 from hexzero.games import Move
-from hexzero.nn import fast_paths
-from hexzero.nn.device import use_threads
 from hexzero.players.base import BuiltInPlayer
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import hexzero
 from hexzero.cli.train import compose
 from hexzero.records.files import format_record
-from hexzero.training.lessons import RecordedGames
+from hexzero.runs.lessons import RecordedGames
 
 
 def random_game(rng: random.Random) -> str:

@@ -11,8 +11,8 @@ import hexzero
 from hexzero import _core
 from hexzero.bench.stages import default_network, null_lane, seconds_per_call, selfplay_pool
 from hexzero.config import TrainConfig
-from hexzero.nn.device import use_threads
-from hexzero.nn.inference import BATCH_NODES, drive, make_lane
+from hexzero.devices.device import use_threads
+from hexzero.inference.lanes import BATCH_NODES, drive, make_lane
 
 CONFIG = TrainConfig()
 Work = Callable[[], object]

@@ -25,9 +25,9 @@ import psutil
 
 import hexzero
 from hexzero.cli.main import main as command_line
+from hexzero.runs.directory import STATE, is_run, numbered
+from hexzero.runs.replay import SHARD
 from hexzero.training.curves import read_curves
-from hexzero.training.replay import SHARD
-from hexzero.training.run_directory import STATE, is_run, numbered
 
 INTERVAL = 0.5  # seconds between saves
 SETTINGS = [

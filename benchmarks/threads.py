@@ -4,8 +4,8 @@ import argparse
 import statistics
 
 import hexzero
+from hexzero.devices.device import use_threads
 from hexzero.evaluation.openings import make_openings
-from hexzero.nn.device import use_threads
 
 POSITIONS, STONES = 12, 6
 

@@ -18,8 +18,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from hexzero.training.replay import SHARD
-from hexzero.training.run_directory import STATE, numbered
+from hexzero.runs.directory import STATE, numbered
+from hexzero.runs.replay import SHARD
 
 DOC = Path(__file__).parents[1] / "docs" / "clusters.md"
 PATIENCE = 400  # seconds, for any one thing to happen

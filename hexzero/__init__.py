@@ -12,18 +12,18 @@ except ModuleNotFoundError as error:
     ) from error
 
 from importlib import import_module
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from hexzero.base.bundled import VERSION
+from hexzero.base.errors import Fault, InputError
 from hexzero.drawing import to_svg
-from hexzero.errors import Fault, InputError
 from hexzero.evaluation.arena import MatchResult, play_match
 from hexzero.evaluation.matches import evaluate, evaluate_sizes
 from hexzero.evaluation.positions import evaluate_positions
 from hexzero.games import Move, new_game, reduce_state, state_repr
-from hexzero.graphs import to_graph
-from hexzero.limits import Limits
-from hexzero.mcts import SearchResult, Solution, search, solve
+from hexzero.games.limits import Limits
+from hexzero.games.mcts import SearchResult, Solution, search, solve
+from hexzero.graphs.pyg import to_graph
 from hexzero.players.base import Player
 from hexzero.players.loading import load_player
 from hexzero.records.files import (
@@ -38,22 +38,22 @@ from hexzero.records.record import Record
 
 if TYPE_CHECKING:
     from hexzero.cli.train import train
-    from hexzero.environment import env
+    from hexzero.games.environment import env
     from hexzero.nn.checkpoint import Checkpoint, load_checkpoint
+    from hexzero.runs.dataset import ReplayDataset
+    from hexzero.studies.comparison import compare
+    from hexzero.studies.standings import rate
     from hexzero.training.callbacks import Callback
-    from hexzero.training.comparison import compare
-    from hexzero.training.dataset import ReplayDataset
-    from hexzero.training.standings import rate
 
 # Names whose modules are slow to import, or need an extra.
 _LAZY = {
     "Callback": "training.callbacks",
     "Checkpoint": "nn.checkpoint",
-    "ReplayDataset": "training.dataset",
-    "env": "environment",
-    "compare": "training.comparison",
+    "ReplayDataset": "runs.dataset",
+    "env": "games.environment",
+    "compare": "studies.comparison",
     "load_checkpoint": "nn.checkpoint",
-    "rate": "training.standings",
+    "rate": "studies.standings",
     "train": "cli.train",
 }
 
@@ -68,7 +68,7 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_LAZY})
 
 
-__version__ = version("hexzero")
+__version__ = VERSION
 
 # The parts of State that are simpler in Python.
 for _name, _method in {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from hexzero._core import State
 from hexzero.games import Move, cell_name, coordinates, traits
-from hexzero.traits import RED_AND_BLUE, Board
+from hexzero.games.declaration import RED_AND_BLUE, Board
 
 Point = tuple[float, float]
 

@@ -3,12 +3,12 @@
 docs/extending.md shows each in use.
 """
 
-from hexzero.nn.batch import BatchSpec, GraphBatch
+from hexzero.graphs.batch import BatchSpec, GraphBatch
+from hexzero.kernels.ops import pool
+from hexzero.learning.losses import ChoiceLoss, Loss, SignLoss, Targets, log_policy
+from hexzero.learning.schedule import Schedule
 from hexzero.nn.heads import GraphHead, NodeHead
 from hexzero.nn.network import DirectionConv
-from hexzero.nn.ops import pool
-from hexzero.training.losses import ChoiceLoss, Loss, SignLoss, Targets, log_policy
-from hexzero.training.schedule import Schedule
 
 __all__ = [
     "BatchSpec",

@@ -10,11 +10,11 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from hexzero import drawing
+import hexzero.drawing as drawing
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
+from hexzero.base.storage import write_atomically
 from hexzero.games import Move, traits
-from hexzero.storage import write_atomically
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 

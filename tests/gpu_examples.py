@@ -6,7 +6,7 @@ import torch
 
 from hexzero import _core
 from hexzero.config import parse
-from hexzero.nn.batch import GraphBatch
+from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.network import Network, NetworkSpec
 
 

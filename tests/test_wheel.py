@@ -41,7 +41,7 @@ def test_the_example_trains_resumes_and_plays(installed, tmp_path):
     (folder := tmp_path / "work" / "conf" / "experiment").mkdir(parents=True)
     (folder / "mine.yaml").write_text(blocks("yaml")[0] + "evaluation: { final_games: 0 }\n")
     (tmp_path / "work" / "my_ideas.py").write_text(blocks("python")[0])
-    where = "python -c \"import hexzero.bundled as b; print(b.bundled('checkpoints'))\"\n"
+    where = "python -c \"import hexzero.base.bundled as b; print(b.bundled('checkpoints'))\"\n"
     done = subprocess.run(
         ["sh", "-ec", where + blocks("sh")[0]],
         cwd=tmp_path / "work",

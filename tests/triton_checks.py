@@ -13,9 +13,10 @@ import torch
 from gpu_examples import network_for, some_states
 
 import hexzero
-from hexzero.nn import device, fast_paths, ops
-from hexzero.nn.batch import Buffers, GraphBatch
-from hexzero.nn.device_lane import pad
+from hexzero.devices import device, fast_paths
+from hexzero.graphs.batch import Buffers, GraphBatch
+from hexzero.inference.device_lane import pad
+from hexzero.kernels import ops
 
 
 def example_batch(padded):
@@ -63,7 +64,7 @@ def assert_same(fast, slow, inputs, where, tolerance):
 
 
 def check_operations(channels, dtype, padded, where="cpu"):
-    from hexzero.nn import triton_ops
+    from hexzero.kernels import triton_ops
 
     torch.manual_seed(channels)
     batch = example_batch(padded)
@@ -103,7 +104,7 @@ def check_operations(channels, dtype, padded, where="cpu"):
 
 def check_nan_is_kept(where="cpu"):
     """The learner skips a batch whose loss is not finite, so the ReLU must not hide one."""
-    from hexzero.nn import triton_ops
+    from hexzero.kernels import triton_ops
 
     batch = example_batch(False).to(where)
     x = torch.ones(len(batch.x), 32, device=where, dtype=torch.bfloat16)
@@ -115,7 +116,7 @@ def check_nan_is_kept(where="cpu"):
 
 def network_errors():
     """The whole network in bf16, fused and plain, against float32: outputs, then gradients."""
-    from hexzero.nn import triton_ops
+    from hexzero.kernels import triton_ops
 
     network, batch = (
         network_for(channels=32, blocks=2),
@@ -147,7 +148,7 @@ def compiled_resources(architecture, channels):
     import triton
     from triton.backends.compiler import GPUTarget
 
-    from hexzero.nn import triton_ops
+    from hexzero.kernels import triton_ops
 
     driver = mock.Mock()
     driver.get_current_target.return_value = GPUTarget("cuda", architecture, 32)

@@ -10,16 +10,16 @@ from typing import Any
 
 import torch
 
-from hexzero import _core
+from hexzero._core import Replay, kernel_name, time_stages
 from hexzero.bench import stages, yardstick
 from hexzero.config import TrainConfig, parse
-from hexzero.nn import fast_paths
-from hexzero.nn.batch import GraphBatch
-from hexzero.nn.device import CPU, available_cores, device_name, has_bf16, use_threads
-from hexzero.nn.inference import make_lane
+from hexzero.devices import fast_paths
+from hexzero.devices.device import CPU, available_cores, device_name, has_bf16, use_threads
+from hexzero.graphs.batch import GraphBatch
+from hexzero.inference.lanes import make_lane
 from hexzero.nn.network import Network
 from hexzero.players.bots import UctBot
-from hexzero.training.resources import plan_resources
+from hexzero.resources.cores import plan_resources
 from hexzero.training.trainer import Status, train
 
 STONES = {"hex": 30, "quadhex": 30, "hexo": 49}  # or three tenths of a smaller board
@@ -27,7 +27,7 @@ LEARNING_COST = 3  # a backward pass has two products for each one of the forwar
 
 
 def _over_pyg(
-    config: TrainConfig, network: Network, batch: GraphBatch, replay: _core.Replay, seconds: float
+    config: TrainConfig, network: Network, batch: GraphBatch, replay: Replay, seconds: float
 ) -> dict[str, float] | None:
     """On one core, whatever the device, and without extra heads.
 
@@ -59,7 +59,7 @@ def _fused_over_plain(
     config: TrainConfig,
     network: Network,
     batch: GraphBatch,
-    replay: _core.Replay,
+    replay: Replay,
     device: torch.device,
     seconds: float,
 ) -> dict[str, float] | None:
@@ -82,7 +82,7 @@ def _game_figures(config: TrainConfig, device: torch.device, seconds: float) -> 
     stones = min(STONES.get(start.game, 30), start.legal_move_count() * 3 // 10)
     roots = [stages.midgame(start, stones, seed) for seed in range(32)]
     timings = {
-        encoder: [_core.time_stages(root, encoder, int(200 * seconds) + 1) for root in roots]
+        encoder: [time_stages(root, encoder, int(200 * seconds) + 1) for root in roots]
         for encoder in dict.fromkeys(["plain", "tactical", config.encoder])
     }
     resources, on_cpu = plan_resources(config, device), device == CPU
@@ -161,7 +161,7 @@ def run_benchmarks(
         "machine": {
             "processor": device_name(CPU),
             "cores": available_cores(),
-            "kernels": _core.kernel_name(),
+            "kernels": kernel_name(),
             "device": "cpu" if device == CPU else device_name(device),
             "torch": str(torch.__version__),
         }

@@ -10,13 +10,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from hexzero import _core
-from hexzero._core import State
+from hexzero._core import Replay, SearchOptions, SearchPool, SelfPlayOptions, SelfPlayPool, State
 from hexzero.config import TrainConfig
-from hexzero.nn.batch import Buffers, GraphBatch
-from hexzero.nn.checkpoint import weights_of
-from hexzero.nn.device import synchronize
-from hexzero.nn.inference import (
+from hexzero.devices.device import synchronize
+from hexzero.graphs.batch import Buffers, GraphBatch
+from hexzero.inference.lanes import (
     BATCH_NODES,
     DeviceLane,
     Lane,
@@ -26,9 +24,10 @@ from hexzero.nn.inference import (
     evaluate_in,
     make_lane,
 )
+from hexzero.learning.learner import Learner
+from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.selfplay.worker import GAMES_IN_FLIGHT, Order, Recipe, Worker
-from hexzero.training.learner import Learner
 
 
 def seconds_per_call(work: Callable[[], object], seconds: float) -> float:
@@ -99,8 +98,8 @@ def null_lane(
 
 def search_seconds_per_leaf(roots: list[State], simulations: int, seconds: float) -> float:
     """The plain search, with each leaf's plain graph written into a batch."""
-    options = _core.SearchOptions(simulations=simulations, noise=1.0)
-    pool, lane = _core.SearchPool(roots[0], "plain", options), null_lane(roots[0], "plain")
+    options = SearchOptions(simulations=simulations, noise=1.0)
+    pool, lane = SearchPool(roots[0], "plain", options), null_lane(roots[0], "plain")
 
     def search() -> int:
         leaves, at_once = 0, GAMES_IN_FLIGHT["cpu"]
@@ -113,10 +112,10 @@ def search_seconds_per_leaf(roots: list[State], simulations: int, seconds: float
     return seconds_per_call(search, seconds) / search()
 
 
-def selfplay_pool(config: TrainConfig, games: int, seed: int = 0) -> _core.SelfPlayPool:
-    search = _core.SearchOptions(**config.search.model_dump(exclude={"cache"}))
-    options = _core.SelfPlayOptions(games=games, opening_moves=30)
-    return _core.SelfPlayPool([config.game.start()], config.encoder, search, options, seed)
+def selfplay_pool(config: TrainConfig, games: int, seed: int = 0) -> SelfPlayPool:
+    search = SearchOptions(**config.search.model_dump(exclude={"cache"}))
+    options = SelfPlayOptions(games=games, opening_moves=30)
+    return SelfPlayPool([config.game.start()], config.encoder, search, options, seed)
 
 
 def host_leaves_per_second(config: TrainConfig, seconds: float, games: int = 1024) -> float:
@@ -139,13 +138,13 @@ def device_busy_share(config: TrainConfig, pools: int, latency: float, seconds: 
     return drive(work, 1 << 24, after(seconds)) / 1024 * latency / (time.perf_counter() - began)
 
 
-def quick_replay(config: TrainConfig, threads: int = 1) -> _core.Replay:
+def quick_replay(config: TrainConfig, threads: int = 1) -> Replay:
     """Some games of the recipe's kind, played with no network and little search."""
     start, search = config.game.start(), config.search.model_copy(update={"simulations": 2})
     pool = selfplay_pool(config.model_copy(update={"search": search}), 16)
     pool.set_game_limit(16)
     drive([(pool, null_lane(start, config.encoder))], BATCH_NODES["cuda"])
-    replay = _core.Replay(start, config.encoder, threads)
+    replay = Replay(start, config.encoder, threads)
     replay.add(pool.take_finished())
     return replay
 
@@ -222,7 +221,7 @@ def selfplay_rates(
 
 def selfplay_against_network(
     config: TrainConfig, network: Network, device: torch.device, threads: int, seconds: float
-) -> tuple[float, float, _core.Replay]:
+) -> tuple[float, float, Replay]:
     """The two rates of `selfplay_rates`, and some games."""
     rates = selfplay_rates(config, network, device, threads, seconds)
     return rates.selfplay, rates.bare, quick_replay(config)
@@ -231,7 +230,7 @@ def selfplay_against_network(
 def learner_seconds_per_sample(
     config: TrainConfig,
     network: Network,
-    replay: _core.Replay,
+    replay: Replay,
     device: torch.device,
     seconds: float,
 ) -> float:

@@ -10,9 +10,9 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch.utils.flop_counter import FlopCounterMode
 
-from hexzero.nn import fast_paths
-from hexzero.nn.batch import GraphBatch
-from hexzero.nn.device import synchronize
+from hexzero.devices import fast_paths
+from hexzero.devices.device import synchronize
+from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.network import Network
 
 Product = Callable[[int], Callable[[], object]]  # makes a product of two squares of a given side

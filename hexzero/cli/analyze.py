@@ -5,15 +5,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from hexzero.base.errors import InputError
+from hexzero.base.storage import check_output
 from hexzero.cli import options
 from hexzero.cli.records import add_record_options, chosen_record, shown_progress
-from hexzero.errors import InputError
 from hexzero.evaluation.analysis import GameAnalysis, chance_text, mistake_text
 from hexzero.games import GAMES, describe, traits
 from hexzero.records.controller import position_status, result_text
 from hexzero.records.files import format_record, record_suffix, write_record
 from hexzero.records.record import Record
-from hexzero.storage import check_output
 
 
 def add_commands(commands: options.Commands) -> None:

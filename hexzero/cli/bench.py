@@ -89,10 +89,10 @@ def run(args: argparse.Namespace) -> None:
     configs = [compose([*game, *args.overrides], args.config_dir) for game in recipes]
 
     from hexzero.bench.report import run_benchmarks
-    from hexzero.nn import fast_paths
-    from hexzero.nn.device import pick_device
-    from hexzero.training.memory import check_memory
-    from hexzero.training.resources import plan_resources
+    from hexzero.devices import fast_paths
+    from hexzero.devices.device import pick_device
+    from hexzero.resources.cores import plan_resources
+    from hexzero.resources.memory import check_memory
 
     device = pick_device(args.device or configs[0].device)
     for config in configs:

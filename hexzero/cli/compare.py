@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from hexzero.base.storage import check_output
 from hexzero.cli import options
 from hexzero.cli.evaluate import watching
-from hexzero.storage import check_output
 
 
 def add_commands(commands: options.Commands) -> None:
@@ -40,7 +40,7 @@ def add_commands(commands: options.Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from hexzero.plots import check_picture_path, save_figure
-    from hexzero.training.comparison import compare
+    from hexzero.studies.comparison import compare
 
     if args.plot:
         check_picture_path(args.plot)

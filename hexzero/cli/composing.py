@@ -15,13 +15,13 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from hexzero.bundled import bundled, checkpoint_named
+from hexzero.base.bundled import bundled, checkpoint_named
+from hexzero.base.errors import InputError
 from hexzero.cli.defaults import fitted
 from hexzero.cli.options import import_user_module
 from hexzero.cli.overrides import PACKAGE_LINE, PATH_KEYS, for_the_run, key_of
 from hexzero.cli.resuming import copy_key
 from hexzero.config import TrainConfig
-from hexzero.errors import InputError
 
 _GROUPS = ("game", "model", "search", "selfplay", "experiment")
 
@@ -143,7 +143,7 @@ class _Request:
 
 def _resumed(composed: dict[str, Any], request: _Request) -> dict[str, Any]:
     """The run's saved settings, with only what the command line names taken from `composed`."""
-    from hexzero.training.run_directory import settings_to_resume
+    from hexzero.runs.directory import settings_to_resume
 
     values = settings_to_resume(str(composed["resume"]))
     values["run_dir"], game = None, values["game"]["name"]

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
+from hexzero.base.errors import InputError
 from hexzero.config import TrainConfig, parse
 from hexzero.config.auxiliary import with_auxiliary
-from hexzero.errors import InputError
 
 
 def _withdraw_unsuited(values: dict[str, Any], stated: Callable[[], Collection[str]]) -> None:

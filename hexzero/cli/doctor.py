@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
 
     config = compose(args.overrides, args.config_dir)
 
-    from hexzero.doctor import examine
+    from hexzero.doctor.report import examine
 
     device, made = examine(config, args.full)
     checks = []

@@ -12,8 +12,8 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress
 
+from hexzero.base.errors import Fault, InputError
 from hexzero.cli import options
-from hexzero.errors import Fault, InputError
 from hexzero.evaluation import matches
 from hexzero.evaluation.arena import Game, MatchResult
 from hexzero.evaluation.positions import evaluate_positions

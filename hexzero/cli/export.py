@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from hexzero.bundled import checkpoint_named
+from hexzero.base.bundled import checkpoint_named
+from hexzero.base.errors import InputError
+from hexzero.base.storage import atomic_file, check_output, write_atomically
 from hexzero.cli import options
 from hexzero.cli.records import shown_progress
-from hexzero.errors import InputError
 from hexzero.games import GAMES
-from hexzero.storage import atomic_file, check_output, write_atomically
 
 
 def add_commands(commands: options.Commands) -> None:
@@ -72,7 +72,7 @@ def export(args: argparse.Namespace) -> None:
 def dataset(args: argparse.Namespace) -> None:
     check_output(args.out, args.force, _files_of(Path(args.run_dir).expanduser()))
 
-    from hexzero.training.dataset import ReplayDataset
+    from hexzero.runs.dataset import ReplayDataset
 
     positions = ReplayDataset(args.run_dir, args.encoder, args.target)
     with atomic_file(args.out) as file, shown_progress("writing") as progress:

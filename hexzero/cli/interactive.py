@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
+from hexzero.base.errors import InputError
 from hexzero.cli import options
-from hexzero.errors import InputError
 from hexzero.games import live_game, new_game, traits
 from hexzero.players.loading import PLAYER_HELP
 from hexzero.ui.seating import COMMANDS, Seating
@@ -185,7 +185,7 @@ def _named_checkpoints(entries: list[str]) -> dict[str, str]:
 def run_serve(args: argparse.Namespace) -> None:
     import uvicorn
 
-    from hexzero.nn.device import use_threads
+    from hexzero.devices.device import use_threads
     from hexzero.ui.web.app import LOOPBACK_NAMES, create_app
     from hexzero.ui.web.roster import Roster
     from hexzero.ui.web.store import Store

@@ -14,12 +14,12 @@ from hydra.core.utils import JobReturn, JobStatus
 from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig, open_dict, read_write
 
+from hexzero.base.errors import Fault, InputError, RunError
 from hexzero.cli.composing import hydra_errors, plain, settings_of, typed
 from hexzero.cli.overrides import as_named, key_of
 from hexzero.cli.progress import train_with_display
-from hexzero.errors import Fault, InputError, RunError
-from hexzero.training.manifest import named_by
-from hexzero.training.placing import Job, placed
+from hexzero.runs.manifest import named_by
+from hexzero.studies.placing import Job, placed
 from hexzero.training.starting import check_startable, flatten
 
 

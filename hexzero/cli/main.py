@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-import hexzero
+from hexzero.base.bundled import VERSION
 from hexzero.cli import (
     analyze,
     bench,
@@ -34,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
         "Each command has a --help of its own.",
     )
     parser = argparse.ArgumentParser(prog="hexzero", **about)
-    parser.add_argument("--version", action="version", version=hexzero.__version__)
+    parser.add_argument("--version", action="version", version=VERSION)
     parser.add_argument(
         "--import",
         dest="imports",

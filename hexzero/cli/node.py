@@ -42,7 +42,7 @@ def add_commands(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hexzero.nn.device import available_cores
+    from hexzero.devices.device import available_cores
     from hexzero.selfplay.ray_node import serve
 
     def ready(head: str) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
 from hexzero._core import State
-from hexzero.errors import Fault, InputError, RunError
+from hexzero.base.errors import Fault, InputError, RunError
 from hexzero.evaluation import scoring
 from hexzero.evaluation.scoring import Scoring
 from hexzero.games import GAMES
@@ -245,7 +245,7 @@ def game_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def set_up_networks(threads: int) -> None:
     if "torch" in sys.modules:  # bots do without it
-        from hexzero.nn.device import use_threads
+        from hexzero.devices.device import use_threads
 
         use_threads(threads)
 

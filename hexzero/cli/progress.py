@@ -14,13 +14,13 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
+from hexzero.base.errors import RunError
 from hexzero.cli.evaluate import score_line
 from hexzero.cli.overrides import resume_command
 from hexzero.config import TrainConfig
-from hexzero.errors import RunError
 from hexzero.games import describe
+from hexzero.runs.manifest import label_of, named_by
 from hexzero.training.callbacks import Callback
-from hexzero.training.manifest import label_of, named_by
 from hexzero.training.trainer import Status, train
 
 _FIGURES = (

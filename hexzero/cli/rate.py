@@ -4,12 +4,12 @@ import argparse
 import os
 from pathlib import Path
 
+from hexzero.base.errors import InputError
+from hexzero.base.storage import check_output, write_atomically
 from hexzero.cli import options
 from hexzero.cli.evaluate import watching
-from hexzero.errors import InputError
 from hexzero.players.loading import PLAYER_HELP
-from hexzero.storage import check_output, write_atomically
-from hexzero.training import standings
+from hexzero.studies import standings
 
 
 def add_commands(commands: options.Commands) -> None:

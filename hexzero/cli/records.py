@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from hexzero.base.errors import InputError
 from hexzero.cli import options
 from hexzero.cli.evaluate import progress_bar
-from hexzero.errors import InputError
 from hexzero.games import GAMES, describe, traits
 from hexzero.records.files import read_record
 from hexzero.records.record import Record

@@ -17,11 +17,11 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Override
 from omegaconf import DictConfig, OmegaConf
 
+from hexzero.base.errors import InputError, RunError
 from hexzero.cli.jobs import Jobs, Place, run_job
 from hexzero.cli.overrides import key_of
-from hexzero.errors import InputError, RunError
-from hexzero.training.placing import Job, place_jobs, require_outside_runs
-from hexzero.training.run_directory import is_run
+from hexzero.runs.directory import is_run
+from hexzero.studies.placing import Job, place_jobs, require_outside_runs
 
 STUDY_FILE = "optuna.db"
 

@@ -20,7 +20,7 @@ from hydra.plugins.config_source import ConfigLoadError
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf, open_dict
 
-from hexzero.bundled import bundled
+from hexzero.base.bundled import bundled
 from hexzero.cli.composing import hydra_errors, own_hydra, settings_of, typed
 from hexzero.cli.options import reported_errors
 from hexzero.cli.overrides import as_named, for_hydra, for_the_run, searching

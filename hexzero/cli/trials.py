@@ -14,9 +14,9 @@ from optuna.storages import BaseStorage, RDBStorage
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
+from hexzero.base.errors import InputError, RunError
 from hexzero.cli.jobs import Jobs, Place
-from hexzero.errors import InputError, RunError
-from hexzero.training.placing import Job, runs_in, settings_but
+from hexzero.studies.placing import Job, runs_in, settings_but
 from hexzero.training.starting import differences
 
 

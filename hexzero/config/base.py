@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 
 Count = Annotated[int, Field(ge=1, le=10**12, strict=True)]
 Natural = Annotated[int, Field(ge=0, le=10**12, strict=True)]

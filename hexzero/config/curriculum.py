@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from hexzero.base.errors import InputError
 from hexzero.config.base import Count, Settings
 from hexzero.config.network import GameConfig
-from hexzero.errors import InputError
 
 
 class Stage(Settings):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from hexzero._core import describe_encoders
+from hexzero.base.errors import InputError
 from hexzero.config.auxiliary import Auxiliary
 from hexzero.config.base import (
     Count,
@@ -22,7 +23,6 @@ from hexzero.config.device import DEVICE_PATTERN, FastPath
 from hexzero.config.learner import LearnerConfig, ReplayConfig
 from hexzero.config.network import GameConfig, ModelConfig
 from hexzero.config.search import SearchConfig
-from hexzero.errors import InputError
 
 
 class SelfPlayConfig(Settings):

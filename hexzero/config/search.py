@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, create_model
 
-from hexzero import _core
+from hexzero._core import describe_search_settings
 from hexzero.config.base import Settings
 
 # Where training differs from the plain algorithm, or allows less.
@@ -35,7 +35,7 @@ else:
     _Declared = create_model(
         "_Declared",
         __base__=Settings,
-        **{name: _field(name, rules) for name, rules in _core.describe_search_settings().items()},
+        **{name: _field(name, rules) for name, rules in describe_search_settings().items()},
     )
 
 

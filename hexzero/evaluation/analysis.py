@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import GAMES, Move, mover, traits
-from hexzero.mcts import SearchResult
+from hexzero.games.mcts import SearchResult
 from hexzero.players.base import BuiltInPlayer
 from hexzero.records.game_tree import GameTree
 from hexzero.records.record import Record

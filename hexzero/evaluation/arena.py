@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hexzero._core import State
-from hexzero.errors import Fault, InputError
+from hexzero.base.errors import Fault, InputError
 from hexzero.evaluation.openings import Openings, listed_openings, make_openings
 from hexzero.evaluation.scoring import search_of
 from hexzero.evaluation.statistics import Sprt, score_interval

@@ -4,9 +4,9 @@ import itertools
 from typing import Any
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import describe, traits
-from hexzero.mcts import solve
+from hexzero.games.mcts import solve
 from hexzero.records.record import Record
 
 

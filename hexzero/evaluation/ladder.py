@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from hexzero._core import State
-from hexzero.bundled import RELEASED
+from hexzero.base.bundled import RELEASED
+from hexzero.base.seeds import derive_seed
 from hexzero.evaluation.arena import play_match
 from hexzero.evaluation.scoring import Scoring
-from hexzero.seeds import derive_seed
 
 if TYPE_CHECKING:
     from hexzero.nn.network import Network

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.evaluation.scoring import (
     Progress,
     Scoring,

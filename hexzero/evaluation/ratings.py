@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.evaluation.statistics import ELO_PER_LOGIT, Z95, Pairs, pair_size
 
 Vector = NDArray[np.float64]

@@ -8,12 +8,12 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
+from hexzero.base.seeds import derive_seed
 from hexzero.games import new_game
-from hexzero.mcts import search_options
+from hexzero.games.mcts import search_options
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.loading import DEFAULT_TIMEOUT, load_player
-from hexzero.seeds import derive_seed
 
 if TYPE_CHECKING:
     from hexzero.config.device import FastPath

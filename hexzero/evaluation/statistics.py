@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 
 Z95 = 1.959964
 ELO_PER_LOGIT = 400 / math.log(10)

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
+from hexzero.base.seeds import derive_seed
 from hexzero.evaluation.arena import MatchResult, play_match
 from hexzero.evaluation.ratings import Matchup, Rating, fit_ratings, most_telling
 from hexzero.evaluation.scoring import Progress
 from hexzero.players.base import Player
-from hexzero.seeds import derive_seed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,1 +1,1 @@
-"""The network, its batches and its checkpoints."""
+"""The model and its files."""

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from hexzero.base.errors import DamagedFileError, InputError
+from hexzero.base.storage import Arrays, Format
 from hexzero.config import parse
-from hexzero.errors import DamagedFileError, InputError
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.nn.parts import READY_MADE
-from hexzero.storage import Arrays, Format
 
 CHECKPOINT = Format("checkpoint", 2)
 

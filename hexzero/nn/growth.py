@@ -5,7 +5,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.nn.network import Network
 
 

@@ -2,8 +2,8 @@
 
 from torch import Tensor, nn
 
-from hexzero.nn import ops
-from hexzero.nn.batch import BatchSpec, GraphBatch
+from hexzero.graphs.batch import BatchSpec, GraphBatch
+from hexzero.kernels import ops
 
 
 class NodeHead(nn.Module):

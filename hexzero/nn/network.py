@@ -7,9 +7,9 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from hexzero.errors import InputError
-from hexzero.nn import cpu_blocks, ops
-from hexzero.nn.batch import DEGREE, BatchSpec, GraphBatch
+from hexzero.base.errors import InputError
+from hexzero.graphs.batch import DEGREE, BatchSpec, GraphBatch
+from hexzero.kernels import cpu_blocks, ops
 from hexzero.nn.parts import build_part
 from hexzero.nn.spec import NetworkSpec
 

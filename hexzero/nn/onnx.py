@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hexzero.errors import InputError
-from hexzero.nn.batch import GraphBatch
+from hexzero.base.errors import InputError
+from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.examples import random_positions
 from hexzero.nn.network import Network
 

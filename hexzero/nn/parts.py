@@ -10,8 +10,8 @@ import sys
 from types import ModuleType
 from typing import Any, TypeVar
 
+from hexzero.base.errors import InputError
 from hexzero.config.base import Part
-from hexzero.errors import InputError
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ import torch_geometric.nn
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hexzero.base.errors import InputError
 from hexzero.config import ModelConfig
-from hexzero.errors import InputError
-from hexzero.nn.batch import DEGREE, GraphBatch
+from hexzero.graphs.batch import DEGREE, GraphBatch
 from hexzero.nn.parts import find_class
 
 

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import model_validator
 
 from hexzero.config import GameConfig, ModelConfig, Settings
-from hexzero.nn.batch import BatchSpec, Buffers
+from hexzero.graphs.batch import BatchSpec, Buffers
 
 
 class NetworkSpec(Settings):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Protocol, Self
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import Move, traits
-from hexzero.limits import Limits
-from hexzero.mcts import Report, SearchResult
+from hexzero.games.limits import Limits
+from hexzero.games.mcts import Report, SearchResult
 
 # A player may answer this in place of a move.
 RESIGN = "resign"

@@ -6,19 +6,18 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hexzero import _core
-from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero._core import State, heuristic_move, random_move, uct_search
+from hexzero.base.errors import InputError
 from hexzero.games import Move
-from hexzero.limits import MAX_SECONDS, Limits
-from hexzero.mcts import Report, SearchResult
+from hexzero.games.limits import MAX_SECONDS, Limits
+from hexzero.games.mcts import Report, SearchResult
 from hexzero.players.base import BuiltInPlayer, require_board
 from hexzero.players.clock import Allowance, TimedPlayer
 
 OWN_MEMORY = 800 << 20  # for each thread of `uct`, with no Limits. Less would weaken `uct:3s`
 FIRST_REPORT_SECONDS = 0.25
 MAX_PLAYOUTS = 2_000_000_000
-SIMPLE_BOTS = {"random": _core.random_move, "heuristic": _core.heuristic_move}
+SIMPLE_BOTS = {"random": random_move, "heuristic": heuristic_move}
 
 
 class SimpleBot(BuiltInPlayer):
@@ -66,7 +65,7 @@ class UctBot(TimedPlayer):
     ) -> UctResult:
         seed = self._random.getrandbits(64)
         memory = memory or OWN_MEMORY * self.threads
-        found = _core.uct_search(state, playouts, seconds, self.threads, seed, stop, memory)
+        found = uct_search(state, playouts, seconds, self.threads, seed, stop, memory)
         return UctResult(*found)
 
     def search(self, state: State) -> UctResult:

@@ -6,9 +6,9 @@ import time
 from dataclasses import dataclass
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import Move
-from hexzero.limits import MAX_SECONDS
+from hexzero.games.limits import MAX_SECONDS
 from hexzero.players.base import BuiltInPlayer
 
 FIRST_STONE_SHARE = 0.65  # of a two-stone turn's time; the second search inherits the first's tree

@@ -11,7 +11,7 @@ import weakref
 from contextlib import suppress
 
 from hexzero._core import State
-from hexzero.errors import Fault, InputError
+from hexzero.base.errors import Fault, InputError
 from hexzero.games import Move, describe, mover
 from hexzero.players.base import RESIGN, BuiltInPlayer, require_board
 

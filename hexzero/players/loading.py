@@ -6,8 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hexzero.bundled import checkpoint_named
-from hexzero.errors import InputError
+from hexzero.base.bundled import checkpoint_named
+from hexzero.base.errors import InputError
 from hexzero.games import game_info, new_game
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.bots import SIMPLE_BOTS, SimpleBot, UctBot
@@ -73,8 +73,8 @@ def load_player(
         path = spec if isinstance(spec, Path) else checkpoint_named(name, game or "hex")
         if not name or not path.exists():
             raise InputError(f"no such player or checkpoint: {name!r}. A player is {PLAYER_HELP}")
+        from hexzero.devices.device import on_threads
         from hexzero.nn.checkpoint import load_checkpoint
-        from hexzero.nn.device import on_threads
         from hexzero.players.network import NetworkPlayer
 
         with on_threads(threads):

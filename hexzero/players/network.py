@@ -10,18 +10,17 @@ from typing import Any
 
 import torch
 
-from hexzero import _core
-from hexzero._core import State
+from hexzero._core import SearchOptions, SearchPool, State, describe_search_settings
+from hexzero.base.errors import InputError
 from hexzero.config.device import FastPath
-from hexzero.errors import InputError
+from hexzero.devices import fast_paths
+from hexzero.devices.device import CPU, on_threads, pick_device
 from hexzero.games import Move, traits
-from hexzero.limits import MAX_SIMULATIONS as ENDLESS
-from hexzero.limits import Limits
-from hexzero.mcts import Report, SearchResult, search_options
-from hexzero.nn import fast_paths
-from hexzero.nn.borrowing import Borrowed
-from hexzero.nn.device import CPU, on_threads, pick_device
-from hexzero.nn.inference import BATCH_NODES, Lane, QuickestLane, drive, make_lane
+from hexzero.games.limits import MAX_SIMULATIONS as ENDLESS
+from hexzero.games.limits import Limits
+from hexzero.games.mcts import Report, SearchResult, search_options
+from hexzero.inference.borrowing import Borrowed
+from hexzero.inference.lanes import BATCH_NODES, Lane, QuickestLane, drive, make_lane
 from hexzero.nn.network import Network
 from hexzero.players import clock
 from hexzero.players.clock import LEAST_SECONDS, Allowance, TimedPlayer
@@ -116,7 +115,7 @@ class NetworkPlayer(TimedPlayer):
         self._leaves_at_once = 1 if alone else 8 * min(threads, 16)
         self._timed_lane: Lane | None = None
         self._random = random.Random(seed)
-        self._pools: dict[bool, _core.SearchPool] = {}
+        self._pools: dict[bool, SearchPool] = {}
 
     @contextmanager
     def _at_work(self) -> Iterator[None]:
@@ -144,19 +143,19 @@ class NetworkPlayer(TimedPlayer):
         chosen = self._options_within(self.limits)
         settings = {
             name: chosen.get(name, declared["default"])
-            for name, declared in _core.describe_search_settings().items()
+            for name, declared in describe_search_settings().items()
         }
         limit = {"seconds": self.seconds} if self.seconds else {"simulations": self.simulations}
         solves = settings["tactics"] and (settings["solver_nodes"] or settings["root_solver_nodes"])
         return limit | {"solver": bool(solves)} | settings | self._options
 
-    def _pool(self, bounds: Limits, extra_seconds: float) -> _core.SearchPool:
+    def _pool(self, bounds: Limits, extra_seconds: float) -> SearchPool:
         chosen = {"extra_seconds": extra_seconds} | self._options_within(bounds)
-        options = _core.SearchOptions(**chosen)
+        options = SearchOptions(**chosen)
         vary = bounds.simulations != 0  # the raw policy sees a position as it is
         if vary not in self._pools:
             encoder = self.network.spec.encoder
-            self._pools[vary] = _core.SearchPool(self.start, encoder, options, vary, self._threads)
+            self._pools[vary] = SearchPool(self.start, encoder, options, vary, self._threads)
         self._pools[vary].configure(options)
         return self._pools[vary]
 

@@ -10,11 +10,13 @@ from typing import get_args
 
 import torch
 
-from hexzero import _core
+from hexzero._core import kernel_name
 from hexzero.config.device import FastPath
-from hexzero.nn import cpu_lane, cpu_ops, fast_paths
-from hexzero.nn import device as devices
-from hexzero.nn.device import CPU
+from hexzero.devices import device as devices
+from hexzero.devices import fast_paths
+from hexzero.devices.device import CPU
+from hexzero.inference import cpu_lane
+from hexzero.kernels import cpu_ops
 from hexzero.nn.network import Network
 from hexzero.nn.spec import NetworkSpec
 from hexzero.probe.comparison import Comparison, Errors
@@ -54,12 +56,12 @@ def _why_unused(name: str, network: Network, device: torch.device) -> str | None
     for needed, users in (("cpu_kernels", ("fixed_point", "int8")), ("bf16", ("triton",))):
         if name in users and needed in fast_paths.switched_off():
             return f"it needs {needed}"
-    if name == "simd" and _core.kernel_name() == "portable":
+    if name == "simd" and kernel_name() == "portable":
         return "there are no vector kernels for this processor"
     if name == "avx512":
-        fastest = _core.kernel_name()
+        fastest = kernel_name()
         with fast_paths.without(["avx512"]):
-            return "no kernels in use need it" if _core.kernel_name() == fastest else None
+            return "no kernels in use need it" if kernel_name() == fastest else None
     if name == "int8" and getattr(cpu_lane.pack_network(network), "bits", None) != 8:
         return "no kernels in use have it"
     if name in ("bf16", "triton") and not devices.has_bf16(device):

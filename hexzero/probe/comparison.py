@@ -9,11 +9,12 @@ from torch import Tensor
 
 from hexzero.config import GameConfig, ModelConfig
 from hexzero.config.device import FastPath
-from hexzero.nn import cpu_ops, fast_paths
-from hexzero.nn.batch import GraphBatch
-from hexzero.nn.device import CPU, reduced_precision
+from hexzero.devices import fast_paths
+from hexzero.devices.device import CPU, reduced_precision
+from hexzero.graphs.batch import GraphBatch
+from hexzero.inference.lanes import evaluate_in, make_lane
+from hexzero.kernels import cpu_ops
 from hexzero.nn.examples import random_positions
-from hexzero.nn.inference import evaluate_in, make_lane
 from hexzero.nn.network import Network
 from hexzero.nn.spec import NetworkSpec
 

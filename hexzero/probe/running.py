@@ -14,11 +14,11 @@ from typing import get_args
 
 import torch
 
+from hexzero.base.errors import InputError
 from hexzero.config import TrainConfig
 from hexzero.config.device import FastPath
-from hexzero.errors import InputError
-from hexzero.nn import fast_paths, gpus
-from hexzero.nn.device import CPU, with_index
+from hexzero.devices import fast_paths, gpus
+from hexzero.devices.device import CPU, with_index
 from hexzero.nn.spec import NetworkSpec
 from hexzero.probe import verdicts
 from hexzero.probe.checks import GPU_PATHS, MARK, PLAIN, REFERENCE, Check, check_names, one_line

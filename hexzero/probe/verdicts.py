@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import inspect
 import json
 import os
 import platform
@@ -12,10 +13,10 @@ from pathlib import Path
 
 import torch
 
-from hexzero import _core
+from hexzero._core import State, kernel_names
 from hexzero.config.device import FastPath
-from hexzero.nn import fast_paths, gpus
-from hexzero.nn.device import CPU, device_name
+from hexzero.devices import fast_paths, gpus
+from hexzero.devices.device import CPU, device_name
 from hexzero.nn.spec import NetworkSpec
 
 Failures = dict[FastPath, str]  # with the reason for each
@@ -24,9 +25,8 @@ FAILURE_SECONDS = 24 * 3600  # its cause may be mended unseen, as by installing 
 
 
 def _code() -> list[tuple[str, int, int]]:
-    files = [Path(_core.__file__), Path(torch.__file__)]
-    for module in (fast_paths.__file__, __file__):
-        files += sorted(Path(module).parent.glob("*.py"))
+    files = [Path(inspect.getfile(State)), Path(torch.__file__)]
+    files += sorted(Path(__file__).parents[1].rglob("*.py"))
     if (triton := importlib.util.find_spec("triton")) and triton.origin:
         files.append(Path(triton.origin))
     return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
@@ -36,7 +36,7 @@ def place_of(spec: NetworkSpec, device: torch.device, off: Collection[FastPath])
     """A file whose name changes with anything that the checks depend on."""
     facts = (
         (_code(), str(torch.__version__), platform.python_version(), platform.release()),
-        (device_name(CPU), _core.kernel_names()),
+        (device_name(CPU), kernel_names()),
         (str(device), device_name(device), gpus.installed() if device.type == "cuda" else None),
         (spec.model_dump_json(), sorted(off)),
     )

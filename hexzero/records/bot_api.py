@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import Move, mover
 from hexzero.records.record import MAX_STEPS, other_frame
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Collection
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import GAMES, Move, mover, traits
 from hexzero.records.record import Record
 from hexzero.records.tree import ENDINGS, SKIPS, Node

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
+from hexzero.base.storage import write_atomically
 from hexzero.games import traits
 from hexzero.records import htttx, links, move_lists, sgf, sgf_syntax, sites
 from hexzero.records.game_tree import GameTree
@@ -19,7 +20,6 @@ from hexzero.records.htttx_writing import format_for_site, format_htttx
 from hexzero.records.record import MAX_BYTES, Record
 from hexzero.records.sgf_writing import format_sgf
 from hexzero.records.text import TOO_LARGE, Reader, Unread, decoded
-from hexzero.storage import write_atomically
 
 MAX_PREAMBLE = 1 << 16
 

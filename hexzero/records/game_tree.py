@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import Move, traits
 from hexzero.records import tree_json
 from hexzero.records.controller import GameController

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from pydantic import BaseModel
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import UNLIMITED_MOVES, Move, new_game
 from hexzero.records.record import MAX_NESTING, MAX_NODES, MAX_STEPS, Record, other_frame
 from hexzero.records.text import Reader, Unread, line_at

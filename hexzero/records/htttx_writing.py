@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import Move, new_game
 from hexzero.records.game_tree import GameTree
 from hexzero.records.htttx import standard_start

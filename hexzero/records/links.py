@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import describe, new_game
 from hexzero.records.move_lists import play_words
 from hexzero.records.record import Record

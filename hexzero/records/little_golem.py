@@ -2,7 +2,7 @@
 
 import re
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.records.record import MAX_STEPS
 from hexzero.records.sgf_syntax import GAME_START
 from hexzero.records.text import line_at

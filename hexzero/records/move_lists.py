@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import GAMES, Move, live_game, new_game, traits
 from hexzero.records.controller import GameController
 from hexzero.records.record import MAX_STEPS, Record

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import GAMES, Move, new_game
 from hexzero.records import little_golem
 from hexzero.records.controller import GameController

@@ -2,7 +2,7 @@
 
 import re
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.records.record import MAX_NESTING, MAX_NODES, MAX_STEPS
 from hexzero.records.text import line_at
 from hexzero.records.tree import ROOT, Node, Tree

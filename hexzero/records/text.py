@@ -7,7 +7,7 @@ from typing import BinaryIO, TypeAlias
 
 import charset_normalizer
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.records.record import MAX_BYTES, Record
 
 # Reading is put off, so that one broken game does not keep a collection's others shut.

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from hexzero.errors import DamagedFileError, InputError
+from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.games import Move, new_game, reduce_state
 from hexzero.records.record import Frame, Record
 from hexzero.records.tree import ROOT, Node, Tree

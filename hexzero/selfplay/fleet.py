@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-from hexzero.errors import RunError
+from hexzero.base.errors import RunError
 from hexzero.selfplay.games import position_count
 from hexzero.selfplay.watchdog import Watchdog
 from hexzero.selfplay.worker import Harvest, Order

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hexzero.storage import Arrays
+from hexzero.base.storage import Arrays
 
 # Self-play gives this array too, which is not stored. For a game that was played out, it has the
 # side that would have won by resignation, and otherwise -1.

@@ -10,8 +10,8 @@ import threading
 import time
 from typing import Any
 
-from hexzero.errors import RunError
-from hexzero.nn.device import use_threads
+from hexzero.base.errors import RunError
+from hexzero.devices.device import use_threads
 from hexzero.selfplay.fleet import WorkerLost
 from hexzero.selfplay.worker import Harvest, Order, Recipe, Worker
 

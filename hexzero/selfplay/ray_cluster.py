@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 
 import torch
 
-from hexzero.errors import InputError, RunError
+from hexzero.base.errors import InputError, RunError
 from hexzero.selfplay.fleet import WorkerLost
 from hexzero.selfplay.processes import JOB_SIGNALS, start_worker
 from hexzero.selfplay.worker import Harvest, Order, Recipe

@@ -9,7 +9,7 @@ from unittest import mock
 
 from packaging.version import Version
 
-from hexzero.errors import InputError, RunError
+from hexzero.base.errors import InputError, RunError
 from hexzero.selfplay.ray_cluster import (
     OBJECT_STORE_BYTES,
     private_ray,

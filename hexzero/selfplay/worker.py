@@ -10,19 +10,19 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from hexzero import _core
+from hexzero._core import Crew, SearchOptions, SelfPlayOptions, SelfPlayPool, State
+from hexzero.base.seeds import derive_seed
+from hexzero.base.storage import Arrays
 from hexzero.config import SearchConfig, SelfPlayConfig
 from hexzero.config.device import FastPath
-from hexzero.nn import fast_paths
+from hexzero.devices import fast_paths
+from hexzero.devices.device import pick_device
+from hexzero.inference.lanes import BATCH_NODES, Lane, drive, make_lane
 from hexzero.nn.checkpoint import load_weights
-from hexzero.nn.device import pick_device
 from hexzero.nn.examples import random_positions
-from hexzero.nn.inference import BATCH_NODES, Lane, drive, make_lane
 from hexzero.nn.network import Network, NetworkSpec
-from hexzero.seeds import derive_seed
 from hexzero.selfplay.games import join_games
 from hexzero.selfplay.slots import Stagger, WeightLog
-from hexzero.storage import Arrays
 
 POOLS = {"cpu": 1, "cuda": 3, "mps": 3}  # each makes batches of its own games
 GAMES_IN_FLIGHT = {"cpu": 32, "cuda": 1536, "mps": 384}  # at most
@@ -90,7 +90,7 @@ class Worker:
         lanes = POOLS[kind]
         self._games = -(-(config.games or games_in_flight(recipe.spec, kind)) // lanes)
         self._batch_nodes = config.batch_nodes or BATCH_NODES[kind]
-        options = _core.SelfPlayOptions(
+        options = SelfPlayOptions(
             games=self._games,
             opening_moves=config.opening_moves,
             stray_rate=config.stray_rate,
@@ -102,10 +102,10 @@ class Worker:
             finish=config.finish,
         )
         self._pools = [
-            _core.SelfPlayPool(
+            SelfPlayPool(
                 [recipe.spec.game.start()],
                 recipe.spec.encoder,
-                _core.SearchOptions(**recipe.search.model_dump()),
+                SearchOptions(**recipe.search.model_dump()),
                 options,
                 derive_seed(recipe.seed, "selfplay", stream, lane),
                 recipe.threads,
@@ -130,7 +130,7 @@ class Worker:
         """Gets ready to play against the clock, with games starting over this many batches."""
         self._staggers = [Stagger(pool, self._games, batches) for pool in self._pools]
         if len(self._pools) > 1:
-            crew = _core.Crew(self._recipe.threads)
+            crew = Crew(self._recipe.threads)
             for pool in self._pools:
                 pool.use_crew(crew, SLOW_SECONDS)
 
@@ -162,7 +162,7 @@ class Worker:
             pool.set_game_limit(self._games)
         return self._play(order, stop)
 
-    def _start(self, changes: dict[str, Any]) -> _core.State:
+    def _start(self, changes: dict[str, Any]) -> State:
         return self._recipe.spec.game.start(**changes)
 
     def _play(self, order: Order, stop: Callable[[], bool]) -> Harvest:

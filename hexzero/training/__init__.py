@@ -1,1 +1,1 @@
-"""The learner and its run directory."""
+"""The loop that turns self-play and learning, and what it reports."""

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
+from hexzero.base.storage import Arrays
 from hexzero.nn.parts import build_part
-from hexzero.storage import Arrays
 
 if TYPE_CHECKING:
     from hexzero.training.trainer import Trainer

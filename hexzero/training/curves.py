@@ -17,7 +17,7 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import summary as summaries
 
-from hexzero.storage import write_atomically
+from hexzero.base.storage import write_atomically
 
 _PATTERN = "events.out.tfevents.*"
 _LAYOUT = {

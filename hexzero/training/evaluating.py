@@ -4,8 +4,8 @@ import time
 
 from hexzero.config import EvaluationConfig
 from hexzero.evaluation import ladder
+from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import weights_of
-from hexzero.training.learner import Learner
 from hexzero.training.monitor import Monitor, Report, score_curves
 from hexzero.training.reporting import Reporter
 from hexzero.training.status import Status

@@ -5,9 +5,9 @@ from collections import deque
 
 import numpy as np
 
+from hexzero.base.storage import Arrays
+from hexzero.learning.learner import Learner
 from hexzero.selfplay.games import VERDICTS, position_count
-from hexzero.storage import Arrays
-from hexzero.training.learner import Learner
 from hexzero.training.meters import Meters
 
 OPENING_MOVES, OPENING_GAMES = 6, 200

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.training.curves import read_curves
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 
+from hexzero.base.seeds import derive_seed
+from hexzero.base.storage import Arrays
 from hexzero.config import TrainConfig
 from hexzero.evaluation.arena import MatchResult, play_match
 from hexzero.evaluation.ladder import Climb, climb
@@ -13,15 +15,13 @@ from hexzero.evaluation.ratings import Matchup, fit_ratings
 from hexzero.evaluation.scoring import SOLVER_BUDGETS, Scoring
 from hexzero.evaluation.solved import SOLVED_SIZES, VALUED_SIZES, solved_share, solved_value_error
 from hexzero.games import GAMES, mover, traits
+from hexzero.learning.learner import prefixed, under
 from hexzero.nn.checkpoint import build_network
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.loading import load_player
 from hexzero.players.network import NetworkPlayer
 from hexzero.records.record import Record
-from hexzero.seeds import derive_seed
-from hexzero.storage import Arrays
-from hexzero.training.learner import prefixed, under
 
 ANCHOR = "heuristic"
 OUTCLASSED = 0.85  # a score that moves the ladder up a rung

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hexzero.base.storage import Arrays
 from hexzero.config import TrainConfig
+from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.network import Network
+from hexzero.runs.replay import ReplayStore
 from hexzero.selfplay.games import VERDICTS, game_count, position_count, select_games
 from hexzero.selfplay.worker import Harvest, Order
-from hexzero.storage import Arrays
 from hexzero.training.budget import Budget
-from hexzero.training.learner import Learner
-from hexzero.training.replay import ReplayStore
 from hexzero.training.status import Counters
 from hexzero.training.supply import ORDER_SECONDS, labelled
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from hexzero.base.storage import Arrays
 from hexzero.config import GameConfig
 from hexzero.games import describe, traits
 from hexzero.selfplay.games import game_count
-from hexzero.storage import Arrays
 
 
 def describe_starts(game: GameConfig, starts: list[dict[str, Any]]) -> str:

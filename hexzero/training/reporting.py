@@ -5,8 +5,8 @@ import signal
 from collections.abc import Callable, Mapping
 
 from hexzero.config import TrainConfig
+from hexzero.runs.manifest import PLACE_KEYS, label_of
 from hexzero.training.curves import Curves
-from hexzero.training.manifest import PLACE_KEYS, label_of
 from hexzero.training.meters import Meters
 from hexzero.training.starting import flatten
 from hexzero.training.status import Status

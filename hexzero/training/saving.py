@@ -4,16 +4,16 @@ import logging
 from contextlib import suppress
 from typing import Any
 
+from hexzero.base.errors import DamagedFileError, InputError, RunError
+from hexzero.base.storage import Arrays
 from hexzero.config import TrainConfig, parse
-from hexzero.errors import DamagedFileError, InputError, RunError
+from hexzero.learning.learner import Learner, prefixed, under
+from hexzero.learning.optimizer import moments_suit
 from hexzero.nn.checkpoint import CHECKPOINT, all_finite, save_checkpoint, weights_of
 from hexzero.nn.network import NetworkSpec
-from hexzero.storage import Arrays
-from hexzero.training.learner import Learner, prefixed, under
+from hexzero.runs.directory import RunDirectory
+from hexzero.runs.replay import ReplayStore, Shards
 from hexzero.training.monitor import Monitor
-from hexzero.training.optimizer import moments_suit
-from hexzero.training.replay import ReplayStore, Shards
-from hexzero.training.run_directory import RunDirectory
 from hexzero.training.status import Counters, Status
 
 log = logging.getLogger(__name__)

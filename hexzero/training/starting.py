@@ -8,19 +8,19 @@ from typing import Any
 
 import torch
 
-from hexzero.bundled import checkpoint_named
+from hexzero.base.bundled import checkpoint_named
+from hexzero.base.errors import InputError
 from hexzero.config import TrainConfig, parse
-from hexzero.errors import InputError
+from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.growth import grow
 from hexzero.nn.network import Network, NetworkSpec
+from hexzero.resources.cores import plan_resources
+from hexzero.resources.memory import check_memory
+from hexzero.runs.config_file import NAME, is_edited
+from hexzero.runs.directory import run_manifest
+from hexzero.runs.sources import Sources
 from hexzero.training.callbacks import build_callbacks
-from hexzero.training.config_file import NAME, is_edited
-from hexzero.training.learner import Learner
-from hexzero.training.memory import check_memory
-from hexzero.training.resources import plan_resources
-from hexzero.training.run_directory import run_manifest
-from hexzero.training.sources import Sources
 from hexzero.training.supply import require_backend
 
 # The weights, the replay and the seeds of a run depend on these.

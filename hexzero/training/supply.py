@@ -7,15 +7,15 @@ from functools import partial
 
 import numpy as np
 
+from hexzero.base.errors import InputError
+from hexzero.base.storage import Arrays
 from hexzero.config import TrainConfig
-from hexzero.errors import InputError
 from hexzero.nn.network import NetworkSpec
+from hexzero.resources.cores import Resources
+from hexzero.runs.lessons import RecordedGames
 from hexzero.selfplay.fleet import Fleet, Spawn
 from hexzero.selfplay.processes import ProcessWorker
 from hexzero.selfplay.worker import Harvest, Order, Recipe, Worker
-from hexzero.storage import Arrays
-from hexzero.training.lessons import RecordedGames
-from hexzero.training.resources import Resources
 
 ORDER_SECONDS = 0.4
 START_FACTOR = 3  # a worker has this many times `max_silence` to start

@@ -9,36 +9,36 @@ from pathlib import Path
 
 import torch
 
+from hexzero.base.errors import RunError
+from hexzero.base.seeds import derive_seed
 from hexzero.config import TrainConfig
-from hexzero.errors import RunError
+from hexzero.devices.device import choose_device, use_threads
 from hexzero.games import describe
-from hexzero.nn.device import choose_device, use_threads
+from hexzero.learning.divergence import DivergenceGuard
+from hexzero.learning.learner import Learner
+from hexzero.learning.pulse import Pulse
 from hexzero.nn.network import NetworkSpec
 from hexzero.probe.running import checked_paths
-from hexzero.seeds import derive_seed
+from hexzero.resources.cards import check_sharing
+from hexzero.resources.cores import plan_resources
+from hexzero.resources.memory import check_memory, naming_exhaustion
+from hexzero.runs.directory import RunDirectory
+from hexzero.runs.manifest import named_by
+from hexzero.runs.replay import ReplayStore
+from hexzero.runs.sources import Sources
 from hexzero.selfplay.fleet import SelfPlayError
 from hexzero.selfplay.games import game_count
 from hexzero.selfplay.worker import Harvest, games_in_flight
 from hexzero.training.budget import Budget
 from hexzero.training.callbacks import Callback, build_callbacks
-from hexzero.training.cards import check_sharing
-from hexzero.training.divergence import DivergenceGuard
 from hexzero.training.evaluating import Evaluator
 from hexzero.training.health import Health
-from hexzero.training.learner import Learner
-from hexzero.training.manifest import named_by
-from hexzero.training.memory import check_memory, naming_exhaustion
 from hexzero.training.monitor import Monitor
 from hexzero.training.pacing import Pacer
 from hexzero.training.playing import describe_starts, rule_curves
-from hexzero.training.pulse import Pulse
-from hexzero.training.replay import ReplayStore
 from hexzero.training.reporting import Reporter
-from hexzero.training.resources import plan_resources
-from hexzero.training.run_directory import RunDirectory
 from hexzero.training.saving import Saver
 from hexzero.training.signals import stopping_on_signals
-from hexzero.training.sources import Sources
 from hexzero.training.starting import (
     check_resumable,
     first_network,

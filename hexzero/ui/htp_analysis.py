@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from hexzero._core import State
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.evaluation.analysis import candidates
 from hexzero.games import Move, move_text
-from hexzero.limits import Limits
-from hexzero.mcts import SearchResult
+from hexzero.games.limits import Limits
+from hexzero.games.mcts import SearchResult
 from hexzero.players.base import BuiltInPlayer
 from hexzero.ui.htp_protocol import Request, parse_colour, parse_number
 

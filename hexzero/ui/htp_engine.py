@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-import hexzero
 from hexzero._core import State
-from hexzero.errors import Fault, InputError
+from hexzero.base.bundled import VERSION
+from hexzero.base.errors import Fault, InputError
 from hexzero.evaluation.analysis import require_analyst
 from hexzero.games import Move, describe, new_game, parse_move, traits
-from hexzero.mcts import SearchResult
+from hexzero.games.mcts import SearchResult
+from hexzero.games.text_board import board_text
 from hexzero.players.base import RESIGN, BuiltInPlayer
 from hexzero.records.controller import GameController
 from hexzero.records.files import read_record
@@ -20,7 +21,6 @@ from hexzero.ui import htp_analysis
 from hexzero.ui.htp_analysis import spell
 from hexzero.ui.htp_clock import Clocks
 from hexzero.ui.htp_protocol import Request, parse_colour, parse_number, requests
-from hexzero.ui.text_board import board_text
 
 _ANALYZE_COMMANDS = """\
 pspairs/Policy/hz-policy %m
@@ -45,7 +45,7 @@ class HtpEngine:
         self._clear()
         self._commands: dict[str, Callable[..., str | None]] = {
             "name": lambda: "hexzero",
-            "version": lambda: hexzero.__version__,
+            "version": lambda: VERSION,
             "protocol_version": lambda: "2",
             "list_commands": lambda: "\n".join(sorted(self._commands)),
             "known_command": lambda name: str(name in self._commands).lower(),

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TextIO
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 
 _WORD = re.compile(r'"([^"]*)"|([^\s"#]+)|#.*')
 _READ_AHEAD = 1000  # commands

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import GAMES, describe, mover
+from hexzero.games.text_board import board_text
 from hexzero.ui.seating import COMMANDS, WRITING, Seating, split_command
-from hexzero.ui.text_board import board_text
 
 
 def _advance(seating: Seating) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hexzero._core import State
+from hexzero.base.errors import InputError
 from hexzero.config.device import FastPath
-from hexzero.errors import InputError
 from hexzero.games import GAMES, Move, mover, traits
-from hexzero.limits import Limits
-from hexzero.mcts import SearchResult
+from hexzero.games.limits import Limits
+from hexzero.games.mcts import SearchResult
 from hexzero.players.base import RESIGN, BuiltInPlayer
 from hexzero.players.loading import load_player
 from hexzero.records.controller import GameController

@@ -12,9 +12,9 @@ from textual.message import Message
 from textual.widgets import Footer, Static
 
 from hexzero._core import State
-from hexzero.errors import Fault
+from hexzero.base.errors import Fault
 from hexzero.games import GAMES, Move, describe, traits
-from hexzero.mcts import SearchResult
+from hexzero.games.mcts import SearchResult
 from hexzero.ui.seating import Seating, split_command
 from hexzero.ui.terminal_board import BoardView
 

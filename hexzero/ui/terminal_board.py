@@ -9,7 +9,7 @@ from textual.widgets import Static
 
 from hexzero._core import State
 from hexzero.games import Move, move_text, traits
-from hexzero.ui.text_board import Piece, board_rows
+from hexzero.games.text_board import Piece, board_rows
 
 HINT_STYLE = Style(color="#000000", bgcolor="#5fd787", bold=True)
 

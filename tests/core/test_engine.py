@@ -11,7 +11,7 @@ from core.stand_ins import flat, hashed
 
 import hexzero
 from hexzero import _core
-from hexzero.limits import MAX_SIMULATIONS, Limits
+from hexzero.games.limits import MAX_SIMULATIONS, Limits
 
 HEX = hexzero.new_game("hex", size=5)
 HEXO = hexzero.new_game("hexo", win_length=5, placement_radius=1)

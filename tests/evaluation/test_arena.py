@@ -8,7 +8,7 @@ import reference as ref
 
 import hexzero
 from hexzero.evaluation.openings import make_openings
-from hexzero.limits import Limits
+from hexzero.games.limits import Limits
 
 
 class Scripted:

@@ -16,8 +16,8 @@ from hexzero.evaluation.scoring import Scoring
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.players.network import NetworkPlayer
+from hexzero.runs.directory import STATE
 from hexzero.training import monitor
-from hexzero.training.run_directory import STATE
 
 
 def untrained(path, *overrides, seed=0):

@@ -12,7 +12,7 @@ import torch
 import hexzero
 from hexzero.evaluation import solved
 from hexzero.evaluation.tournament import round_robin
-from hexzero.nn.batch import GraphBatch
+from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.network import Network
 from hexzero.players.network import NetworkPlayer
 from hexzero.training.curves import read_curves

@@ -10,9 +10,9 @@ import reference as ref
 import safetensors.numpy
 
 import hexzero
+from hexzero.base.storage import Format
 from hexzero.games import GAMES
 from hexzero.nn.checkpoint import CHECKPOINT, load_checkpoint, run_checkpoints, weights_of
-from hexzero.storage import Format
 
 
 @pytest.fixture

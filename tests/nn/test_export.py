@@ -7,8 +7,8 @@ import reference as ref
 import torch
 
 import hexzero
+from hexzero.graphs.batch import GraphBatch
 from hexzero.nn import onnx
-from hexzero.nn.batch import GraphBatch
 
 
 def test_onnxruntime_plays_as_the_network_does_on_another_board(cli, run_dir, tmp_path):

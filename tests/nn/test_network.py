@@ -11,14 +11,14 @@ from torch_geometric.nn import RGCNConv, global_max_pool, global_mean_pool
 import hexzero
 from hexzero import _core
 from hexzero.config import parse
-from hexzero.nn import ops
-from hexzero.nn.batch import GraphBatch
-from hexzero.nn.device import pick_device
-from hexzero.nn.inference import CpuLane, DeviceLane, bucket, drive, make_lane
+from hexzero.devices.device import pick_device
+from hexzero.graphs.batch import GraphBatch
+from hexzero.inference.lanes import CpuLane, DeviceLane, bucket, drive, make_lane
+from hexzero.kernels import ops
+from hexzero.learning.losses import Targets, losses
+from hexzero.learning.optimizer import orthogonalize
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.nn.pyg import as_stock_layers
-from hexzero.training.losses import Targets, losses
-from hexzero.training.optimizer import orthogonalize
 
 CPU = torch.device("cpu")
 

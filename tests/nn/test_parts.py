@@ -11,7 +11,7 @@ import torch
 
 import hexzero
 from hexzero.config import parse
-from hexzero.nn.batch import GraphBatch
+from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.checkpoint import CHECKPOINT, save_checkpoint, weights_of
 from hexzero.nn.growth import grow
 from hexzero.nn.network import Network, NetworkSpec

@@ -12,7 +12,7 @@ from pathlib import Path
 from release import golden, surface
 
 import hexzero
-from hexzero.bundled import bundled
+from hexzero.base.bundled import bundled
 from hexzero.nn.checkpoint import load_checkpoint
 
 # A game, its options, and the lengths at which one random game of it is looked at.

@@ -31,7 +31,7 @@ def network_outputs(network, state):
     """The value's score, and the logits of up to 24 moves, evenly spread."""
     import torch
 
-    from hexzero.nn.batch import GraphBatch
+    from hexzero.graphs.batch import GraphBatch
 
     encoder = network.spec.encoder
     with torch.no_grad():

@@ -15,7 +15,7 @@ import re
 from pathlib import Path
 
 import hexzero
-from hexzero.bundled import bundled
+from hexzero.base.bundled import bundled
 
 SPECIAL = ("__call__", "__enter__", "__exit__", "__len__", "__iter__", "__copy__", "__deepcopy__")
 

@@ -9,9 +9,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
 import hexzero
-from hexzero.bundled import checkpoint_named
+from hexzero.base.bundled import checkpoint_named
 from hexzero.cli.train import compose
-from hexzero.training.run_directory import RunDirectory
+from hexzero.runs.directory import RunDirectory
 
 CALLBACK = """
 import hexzero

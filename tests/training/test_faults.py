@@ -16,13 +16,13 @@ import forked
 import psutil
 import pytest
 
+from hexzero.base.errors import RunError
+from hexzero.base.storage import Format
 from hexzero.cli.train import compose
-from hexzero.errors import RunError
+from hexzero.learning.divergence import DivergenceGuard
 from hexzero.nn.checkpoint import load_checkpoint, run_checkpoints
-from hexzero.storage import Format
+from hexzero.runs.directory import STATE, numbered, saved_config
 from hexzero.training.curves import read_curves
-from hexzero.training.divergence import DivergenceGuard
-from hexzero.training.run_directory import STATE, numbered, saved_config
 from hexzero.training.trainer import train
 
 
@@ -99,7 +99,7 @@ def test_output_that_closes_later_keeps_every_step(tiny, tmp_path, number):
 
 
 def stop_at_first_step(monkeypatch):
-    from hexzero.training.learner import Learner
+    from hexzero.learning.learner import Learner
 
     real = Learner.train
 
@@ -170,7 +170,7 @@ def test_a_damaged_run_json_falls_back(cli, run, part, caplog):
 
 
 def test_a_really_newer_run_json_is_refused_by_name(cli, run, monkeypatch):
-    from hexzero.training import manifest
+    from hexzero.runs import manifest
 
     saved = manifest.read_manifest(run)
     with monkeypatch.context() as patch:
@@ -252,7 +252,7 @@ def test_a_run_too_large_for_the_machine_is_refused(cli, tmp_path, monkeypatch, 
 def test_memory_that_runs_out_anyway_is_named(cli, run, monkeypatch):
     import torch
 
-    from hexzero.training.learner import Learner
+    from hexzero.learning.learner import Learner
 
     monkeypatch.setattr(Learner, "train", lambda *_: torch.empty(1 << 60, dtype=torch.uint8))
     assert re.search("out of memory.*learner.batch_size", resume(cli, run, 31))
@@ -262,7 +262,7 @@ def test_another_oserror_gives_its_own_cause(cli, run, monkeypatch):
     def refuse(*_):
         raise OSError(errno.EMFILE, os.strerror(errno.EMFILE), "/dev/accelerator")
 
-    monkeypatch.setattr("hexzero.training.learner.Learner.train", refuse)
+    monkeypatch.setattr("hexzero.learning.learner.Learner.train", refuse)
     message = resume(cli, run, 31)
     assert "Too many open files: '/dev/accelerator'" in message and "cannot write" not in message
 

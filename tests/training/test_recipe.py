@@ -8,7 +8,7 @@ import yaml
 from torch import nn
 
 import hexzero
-from hexzero.bundled import bundled
+from hexzero.base.bundled import bundled
 from hexzero.cli.train import compose
 from hexzero.extend import Schedule, pool
 from hexzero.training.starting import flatten

@@ -9,11 +9,11 @@ import pytest
 import reference as ref
 
 import hexzero
+from hexzero.learning.learner import under
 from hexzero.nn.checkpoint import CHECKPOINT
+from hexzero.runs.dataset import run_games
+from hexzero.runs.directory import STATE, numbered, run_manifest, saved_config
 from hexzero.training.curves import read_curves
-from hexzero.training.dataset import run_games
-from hexzero.training.learner import under
-from hexzero.training.run_directory import STATE, numbered, run_manifest, saved_config
 
 MINE = """
 import hexzero

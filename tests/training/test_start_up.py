@@ -4,8 +4,8 @@ import forked
 import torch
 
 from hexzero.cli.train import compose
+from hexzero.learning.optimizer import Optimizer
 from hexzero.nn.network import Network, NetworkSpec
-from hexzero.training.optimizer import Optimizer
 
 
 def test_a_short_run_imports_nothing_slow_that_it_does_not_need(tiny, run_dir, tmp_path):

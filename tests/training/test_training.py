@@ -7,11 +7,11 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import hexzero
-from hexzero.bundled import bundled
+from hexzero.base.bundled import bundled
 from hexzero.cli.train import compose
 from hexzero.config import TrainConfig
 from hexzero.nn.checkpoint import load_checkpoint, run_checkpoints
-from hexzero.training.resources import plan_resources
+from hexzero.resources.cores import plan_resources
 from hexzero.training.starting import flatten
 from hexzero.training.trainer import train
 
@@ -75,7 +75,7 @@ def test_training_keeps_to_its_ratio_of_fresh_data(tiny, tmp_path, extra):
 
 
 def test_a_curriculum_changes_the_games_that_are_played(tiny, tmp_path):
-    from hexzero.training.replay import SHARD
+    from hexzero.runs.replay import SHARD
 
     stages = "curriculum=[{until_step: 5, games: [{size: 3}, {size: 5}]}]"
     train(compose([*tiny, stages, "deterministic=true", "max_steps=30", f"run_dir={tmp_path}"]))

@@ -9,7 +9,7 @@ import pytest
 from ui.serving import Seat, until
 
 import hexzero
-from hexzero.limits import Limits
+from hexzero.games.limits import Limits
 from hexzero.ui.web.roster import LEVELS, MAX_SECONDS, Clocked
 
 TURN = "stateless/v1-alpha/turn"

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from ui.serving import Seat, until
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.ui.web import lobby
 from hexzero.ui.web.store import FILE_NAME, Store
 

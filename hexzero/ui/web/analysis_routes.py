@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query
 
 from hexzero._core import State
-from hexzero.limits import Limits
-from hexzero.mcts import SearchResult
+from hexzero.games.limits import Limits
+from hexzero.games.mcts import SearchResult
 from hexzero.ui.web.analysis_views import analysis_view, review_view
 from hexzero.ui.web.lobby import Lobby
 from hexzero.ui.web.requests import At

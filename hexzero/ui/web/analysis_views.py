@@ -5,7 +5,7 @@ from typing import Any
 from hexzero._core import State
 from hexzero.evaluation.analysis import candidates
 from hexzero.games import Move
-from hexzero.mcts import SearchResult
+from hexzero.games.mcts import SearchResult
 from hexzero.records.controller import GameController
 from hexzero.records.record import Record
 from hexzero.ui.web.board_view import Spell

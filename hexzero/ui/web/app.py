@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import FastAPI, HTTPException
 from fastapi.staticfiles import StaticFiles
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.records.controller import GameController
 from hexzero.records.record import Record
 from hexzero.ui.web import views

@@ -7,8 +7,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
-import hexzero
-from hexzero.errors import InputError
+from hexzero.base import bundled
+from hexzero.base.errors import InputError
 from hexzero.games import UNLIMITED_MOVES, Move, new_game
 from hexzero.records.bot_api import DEFAULT_ROOT, VERSION, Coord, Turn, TurnReply, TurnRequest
 from hexzero.ui.web.roster import MAX_SECONDS, Roster
@@ -24,7 +24,7 @@ def bot_routes(roster: Roster, searching: Callable[[], AbstractContextManager[No
     @router.get(CAPABILITIES_PATH)
     def capabilities() -> dict[str, Any]:
         return {
-            "meta": {"name": "hexzero", "version": hexzero.__version__, "tags": ["mcts", "gnn"]},
+            "meta": {"name": "hexzero", "version": bundled.VERSION, "tags": ["mcts", "gnn"]},
             "stateless": {"versions": {VERSION: {"move_time_limit": True, "request_id": True}}},
         }
 

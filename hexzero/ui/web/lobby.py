@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from fastapi import HTTPException
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.players.base import BuiltInPlayer
 from hexzero.ui.web.facts import Facts
 from hexzero.ui.web.roster import Roster

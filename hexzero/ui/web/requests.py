@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from fastapi import Depends, Header, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import live_game, new_game, traits
 from hexzero.records.files import parse_collection
 from hexzero.records.record import MAX_STEPS, Record

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from hexzero._core import State
 from hexzero.evaluation.analysis import BLUNDER, MISTAKE, Step
 from hexzero.games import Move, mover, traits
-from hexzero.mcts import SearchResult
+from hexzero.games.mcts import SearchResult
 
 QUICK, DEEP = 16, 256  # simulations
 FULL_SEARCH_CELLS = 169  # a larger position gets proportionally fewer

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from hexzero._core import State
-from hexzero.bundled import checkpoint_named
+from hexzero.base.bundled import checkpoint_named
+from hexzero.base.errors import InputError
 from hexzero.config.device import FastPath
-from hexzero.errors import InputError
 from hexzero.games import GAMES, Move, new_game, traits
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.network import Network

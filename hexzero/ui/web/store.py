@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hexzero.errors import InputError
-from hexzero.storage import Format, text_checksum
+from hexzero.base.errors import InputError
+from hexzero.base.storage import Format, text_checksum
 
 FILE_NAME = "games.sqlite3"
 FORMAT = Format("games", 1)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from fastapi import HTTPException
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import GAMES, Move, traits
 from hexzero.records.controller import GameController
 from hexzero.records.game_tree import GameTree

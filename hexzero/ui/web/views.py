@@ -4,7 +4,7 @@ from contextlib import suppress
 from string import ascii_lowercase
 from typing import Any
 
-from hexzero.errors import InputError
+from hexzero.base.errors import InputError
 from hexzero.games import GAMES, Move, new_game, traits
 from hexzero.records.controller import GameController
 from hexzero.records.links import hexworld_link

@@ -1,0 +1,1 @@
+"""Whether a recipe will work on this machine."""

@@ -1,0 +1,1 @@
+"""Positions as graphs, and batches of them."""

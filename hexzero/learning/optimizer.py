@@ -1,0 +1,223 @@
+"""The optimiser: a user's, or Muon for convolutions with AdamW."""
+
+import copy
+import inspect
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.adamw import adamw
+
+from hexzero.base.errors import InputError
+from hexzero.base.storage import Arrays
+from hexzero.config import LearnerConfig
+from hexzero.config.base import Part
+from hexzero.nn.network import DirectionConv, Network
+from hexzero.nn.parts import build_part, find_class
+
+MOMENTUM = 0.9
+# Pooled features are large and all positive, so a full Adam step on the weights that read them
+# shifts every output at once, and kills units.
+POOLED_RATE = 0.15
+
+
+def orthogonalize(matrices: Tensor) -> Tensor:
+    """Brings the singular values of each tall matrix near 1, by Muon's Newton-Schulz iteration."""
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    for _ in range(5):
+        gram = x.mT @ x
+        x = torch.baddbmm(
+            x, x, torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), beta=3.4445
+        )
+    return x
+
+
+class _AdamW:
+    """Runs torch's fused kernel. A torch.optim.Optimizer takes seconds to import a compiler."""
+
+    def __init__(
+        self, parameters: list[Tensor], pooled: set[Tensor], config: LearnerConfig
+    ) -> None:
+        rate, decay = config.learning_rate, config.weight_decay
+        groups = (
+            ([p for p in parameters if p.ndim > 1 and p not in pooled], rate, decay),
+            ([p for p in parameters if p.ndim <= 1], rate, 0.0),
+            ([p for p in parameters if p in pooled], POOLED_RATE * rate, decay),
+        )
+        self.param_groups: list[dict[str, Any]] = [
+            {"params": params, "lr": lr, "weight_decay": weight_decay}
+            for params, lr, weight_decay in groups
+            if params
+        ]
+        self.state: dict[Tensor, dict[str, Tensor]] = {}
+
+    def state_of(self, parameter: Tensor) -> dict[str, Tensor]:
+        if parameter not in self.state:
+            self.state[parameter] = {
+                "step": torch.zeros((), device=parameter.device),
+                "exp_avg": torch.zeros_like(parameter),
+                "exp_avg_sq": torch.zeros_like(parameter),
+            }
+        return self.state[parameter]
+
+    def step(self) -> None:
+        for group in self.param_groups:
+            parameters = [p for p in group["params"] if p.grad is not None]
+            states = [self.state_of(p) for p in parameters]
+            adamw(
+                parameters,
+                [p.grad for p in parameters],
+                [state["exp_avg"] for state in states],
+                [state["exp_avg_sq"] for state in states],
+                [],
+                [state["step"] for state in states],
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.99,
+                lr=group["lr"],
+                weight_decay=group["weight_decay"],
+                eps=1e-8,
+                maximize=False,
+            )
+
+
+def _reading_pools(network: Network) -> set[Tensor]:
+    if network.body is not None:
+        return set()
+    layers: list[Any] = [network.value[0], *(block.summary for block in network.blocks)]
+    return {layer.weight for layer in layers if layer is not None}
+
+
+def _users(part: Part, parameters: list[Tensor], config: LearnerConfig) -> torch.optim.Optimizer:
+    """It decays weights only by an argument of its own, which replaces `learner.weight_decay`."""
+    key, defaults = "learner.optimizer", {"lr": config.learning_rate}
+    harmless = 0, LearnerConfig().weight_decay, part.get("weight_decay", config.weight_decay)
+    if config.weight_decay not in harmless:
+        raise InputError(
+            f"learner.weight_decay={config.weight_decay:g} and {key}.weight_decay="
+            f"{part['weight_decay']} disagree: drop the second, or set learner.weight_decay=0"
+        )
+    kind = find_class(str(part["_target_"]), torch.optim.Optimizer, f"{key}._target_")
+    if "weight_decay" in inspect.signature(kind).parameters:
+        defaults["weight_decay"] = 0.0  # AdamW's is not
+    return build_part(part, torch.optim.Optimizer, key, parameters, **defaults)
+
+
+class Optimizer:
+    """Not torch.optim.Muon, which takes a matrix at a time in bf16, and so is slow on CPUs."""
+
+    def __init__(self, network: Network, config: LearnerConfig) -> None:
+        self._config = config
+        rest = {name: p for name, p in network.named_parameters() if p.requires_grad}
+        self._names: dict[Tensor, str] = {p: name for name, p in rest.items()}
+        self._matrices: list[Tensor] = []
+        self._decayed: set[Tensor] = set()  # here, and not by a user's optimiser
+        self._torch: torch.optim.Optimizer | _AdamW
+        if config.optimizer:
+            self._torch = _users(config.optimizer, list(rest.values()), config)
+            if "weight_decay" not in config.optimizer and config.weight_decay:
+                self._decayed = {p for p in rest.values() if p.ndim > 1}
+        else:
+            layers = [m for m in network.modules() if isinstance(m, DirectionConv)]
+            # They are updated as one stack, so a user's layers of another width go to AdamW.
+            weights = [layer.matrix for layer in layers if layer.matrix in self._names]
+            self._matrices = [w for w in weights if w.shape == weights[0].shape]
+            for matrix in self._matrices:
+                del rest[self._names[matrix]]
+            self._torch = _AdamW(list(rest.values()), _reading_pools(network), config)
+        self._peaks = [group["lr"] / config.learning_rate for group in self._torch.param_groups]
+        self._momentum = torch.zeros_like(torch.stack(self._matrices)) if self._matrices else None
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        for group, peak in zip(self._torch.param_groups, self._peaks, strict=True):
+            group["lr"] = rate * peak
+            if decayed := [p for p in group["params"] if p in self._decayed and p.grad is not None]:
+                torch._foreach_mul_(decayed, 1 - group["lr"] * self._config.weight_decay)
+        self._torch.step()
+        if self._momentum is None:
+            return
+        grads = torch.stack(
+            [torch.zeros_like(w) if w.grad is None else w.grad for w in self._matrices]
+        )
+        self._momentum.lerp_(grads, 1 - MOMENTUM)
+        update = orthogonalize(grads.lerp_(self._momentum, MOMENTUM).flatten(1, 2))
+        scale = 0.2 * math.sqrt(update.shape[1])  # the size of a typical Adam update
+        torch._foreach_mul_(self._matrices, 1 - rate * self._config.weight_decay)
+        torch._foreach_add_(self._matrices, update.view_as(grads).unbind(), alpha=-rate * scale)
+
+    def _parameters(self) -> list[Tensor]:
+        """In the order that torch numbers them."""
+        return [p for group in self._torch.param_groups for p in group["params"]]
+
+    def _momenta(self) -> dict[str, Tensor]:
+        stack = () if self._momentum is None else self._momentum.unbind()
+        return {f"{self._names[w]}/muon": m for w, m in zip(self._matrices, stack, strict=True)}
+
+    def arrays(self) -> Arrays:
+        """Keyed `PARAMETER/KEY`. A plain number's key ends in `#`."""
+        arrays = {name: m.cpu().numpy() for name, m in self._momenta().items()}
+        for parameter in self._parameters():
+            for key, value in self._torch.state.get(parameter, {}).items():
+                name = f"{self._names[parameter]}/{key}"
+                if isinstance(value, Tensor):
+                    arrays[name] = value.detach().cpu().numpy()
+                elif isinstance(value, int | float):
+                    arrays[f"{name}#"] = np.array(value)
+                elif value is not None:
+                    raise InputError(
+                        f"learner.optimizer keeps {key} as a {type(value).__name__}, "
+                        "but only tensors and numbers can be saved"
+                    )
+        return arrays
+
+    def _named(self, numbered: Arrays) -> Arrays:
+        """Version 1 of the state file kept Muon's momenta in one array, and numbered the rest."""
+        named = dict(zip(self._momenta(), numbered.get("momentum", []), strict=True))
+        others = set(self._parameters())
+        order = sorted((p for p in self._names if p in others), key=lambda p: p.ndim <= 1)
+        for name, array in numbered.items():
+            if name.startswith("adam."):
+                _, index, key = name.split(".")
+                named[f"{self._names[order[int(index)]]}/{key}"] = array
+        return named
+
+    def restore(self, arrays: Arrays, version: int = 2) -> None:
+        if not arrays:
+            return
+        arrays = self._named(arrays) if version == 1 else dict(arrays)
+        for name, momentum in self._momenta().items():
+            momentum.copy_(torch.tensor(arrays.pop(name)).view_as(momentum))
+        parameters = self._parameters()
+        index = {self._names[parameter]: i for i, parameter in enumerate(parameters)}
+        state: dict[int, dict[str, Any]] = defaultdict(dict)
+        for name, array in arrays.items():
+            owner, _, key = name.partition("/")
+            value = array.item() if key.endswith("#") else torch.tensor(array)
+            state[index[owner]][key.removesuffix("#")] = value
+        if isinstance(self._torch, _AdamW):
+            for number, saved in state.items():
+                for key, own in self._torch.state_of(parameters[number]).items():
+                    own.copy_(saved[key].view_as(own))
+        else:
+            self._torch.load_state_dict({**self._torch.state_dict(), "state": dict(state)})
+
+
+def moments_suit(moments: Arrays, then: Part | None, network: Network, now: LearnerConfig) -> bool:
+    """Whether the optimiser of `now` can go on from the moments that `then` has left."""
+    if then == now.optimizer:
+        return True
+    if not (then and now.optimizer and then["_target_"] == now.optimizer["_target_"]):
+        return False
+    # An argument such as Adam's amsgrad changes what is kept, which only a step can show.
+    trial = Optimizer(twin := copy.deepcopy(network), now)
+    stepped = {name.partition("/")[0] for name in moments}
+    for name, parameter in twin.named_parameters():
+        parameter.grad = torch.ones_like(parameter) if name in stepped else None
+    trial.step(now.learning_rate)
+    shapes = [{name: a.shape for name, a in kept.items()} for kept in (trial.arrays(), moments)]
+    return shapes[0] == shapes[1]

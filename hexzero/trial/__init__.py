@@ -1,1 +1,0 @@
-"""`doctor --full`: short runs of a recipe, whose verdicts do not depend on the machine's speed."""
