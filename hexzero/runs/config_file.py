@@ -10,8 +10,8 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from hexzero.config import TrainConfig, parse
 from hexzero.base.errors import InputError
+from hexzero.config import TrainConfig, parse
 from hexzero.runs.manifest import Manifest, label_of
 
 NAME = "config.yaml"

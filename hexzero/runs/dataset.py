@@ -12,13 +12,13 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from hexzero._core import Replay
-from hexzero.config import TrainConfig, parse
 from hexzero.base.errors import InputError
-from hexzero.nn.spec import NetworkSpec
 from hexzero.base.storage import Arrays
-from hexzero.runs.replay import ReplayStore, surviving_shard
-from hexzero.runs.directory import good_states, numbered, saved_config
+from hexzero.config import TrainConfig, parse
 from hexzero.learning.samples import Sampler, Samples
+from hexzero.nn.spec import NetworkSpec
+from hexzero.runs.directory import good_states, numbered, saved_config
+from hexzero.runs.replay import ReplayStore, surviving_shard
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data

@@ -10,10 +10,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from hexzero.config import TrainConfig
 from hexzero.base.errors import DamagedFileError, InputError
-from hexzero.nn.checkpoint import checkpoint_step, run_checkpoints
 from hexzero.base.storage import PARTIAL_SUFFIX, Arrays, Format, sync_directory, write_atomically
+from hexzero.config import TrainConfig
+from hexzero.nn.checkpoint import checkpoint_step, run_checkpoints
 from hexzero.runs import config_file
 from hexzero.runs.manifest import RUN as RUN
 from hexzero.runs.manifest import Manifest, read_manifest, this_start, write_manifest

@@ -13,16 +13,16 @@ from functools import lru_cache
 from pathlib import Path
 
 from hexzero._core import Replay, taught_game
-from hexzero.config import TrainConfig, parse
 from hexzero.base.errors import InputError
+from hexzero.base.seeds import derive_seed
+from hexzero.base.storage import Arrays
+from hexzero.config import TrainConfig, parse
 from hexzero.games import new_game
 from hexzero.records.files import read_collection
 from hexzero.records.record import Record
-from hexzero.base.seeds import derive_seed
-from hexzero.selfplay.games import game_count, join_games
-from hexzero.base.storage import Arrays
 from hexzero.runs.dataset import run_games
 from hexzero.runs.directory import saved_config
+from hexzero.selfplay.games import game_count, join_games
 
 SUFFIXES = (".sgf", ".sgfs", ".hsgf", ".htttx", ".json", ".jsonl")  # taken from a folder
 GAMES_A_PORTION = 32

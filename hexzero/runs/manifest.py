@@ -10,9 +10,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from hexzero.config import TrainConfig, parse
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.storage import Format, text_checksum, write_atomically
+from hexzero.config import TrainConfig, parse
 
 RUN = Format("run", 3)
 

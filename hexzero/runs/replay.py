@@ -4,12 +4,12 @@ import logging
 from pathlib import Path
 
 from hexzero._core import Replay, State
-from hexzero.config import ReplayConfig
 from hexzero.base.errors import DamagedFileError, InputError
-from hexzero.nn.spec import NetworkSpec
-from hexzero.selfplay.games import game_count, join_games, position_count
 from hexzero.base.storage import Arrays, Format
+from hexzero.config import ReplayConfig
+from hexzero.nn.spec import NetworkSpec
 from hexzero.runs.directory import numbered
+from hexzero.selfplay.games import game_count, join_games, position_count
 
 SHARD = Format("replay", 2)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from hexzero.base.bundled import checkpoint_named
-from hexzero.config import TrainConfig
 from hexzero.base.errors import DamagedFileError, InputError
+from hexzero.config import TrainConfig
 from hexzero.nn.checkpoint import (
     CHECKPOINT,
     Checkpoint,
@@ -18,9 +18,9 @@ from hexzero.nn.checkpoint import (
     save_checkpoint,
     weights_of,
 )
+from hexzero.runs.directory import RunDirectory, numbered, run_manifest
 from hexzero.runs.lessons import RecordedGames
 from hexzero.runs.manifest import Manifest
-from hexzero.runs.directory import RunDirectory, numbered, run_manifest
 
 TEACHER = "teacher.safetensors"
 

@@ -1,0 +1,1 @@
+"""A run's folder: its settings, saves and games."""
