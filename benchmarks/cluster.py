@@ -5,7 +5,7 @@ import time
 
 from ray.cluster_utils import Cluster
 
-from hexzero.cli.train import compose
+from hexzero.recipes.composing import compose
 from hexzero.selfplay.ray_cluster import private_ray
 from hexzero.training.trainer import Status, train
 

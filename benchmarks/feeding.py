@@ -16,11 +16,11 @@ from dataclasses import dataclass
 import torch
 
 from hexzero.bench.stages import null_lane
-from hexzero.cli.train import compose
 from hexzero.config import TrainConfig
 from hexzero.devices.device import use_threads
 from hexzero.inference.lanes import Lane, Outputs, Pool
 from hexzero.nn.network import NetworkSpec
+from hexzero.recipes.composing import compose
 from hexzero.resources.cores import plan_resources
 from hexzero.selfplay.worker import Order, Recipe, Worker
 from hexzero.training.supply import ORDER_SECONDS

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import hexzero
-from hexzero.cli.train import compose
+from hexzero.recipes.composing import compose
 from hexzero.records.files import format_record
 from hexzero.runs.lessons import RecordedGames
 

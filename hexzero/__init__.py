@@ -37,13 +37,13 @@ from hexzero.records.game_tree import GameTree
 from hexzero.records.record import Record
 
 if TYPE_CHECKING:
-    from hexzero.cli.train import train
     from hexzero.games.environment import env
     from hexzero.nn.checkpoint import Checkpoint, load_checkpoint
     from hexzero.runs.dataset import ReplayDataset
     from hexzero.studies.comparison import compare
     from hexzero.studies.standings import rate
     from hexzero.training.callbacks import Callback
+    from hexzero.training.train import train
 
 # Names whose modules are slow to import, or need an extra.
 _LAZY = {
@@ -54,7 +54,7 @@ _LAZY = {
     "compare": "studies.comparison",
     "load_checkpoint": "nn.checkpoint",
     "rate": "studies.standings",
-    "train": "cli.train",
+    "train": "training.train",
 }
 
 

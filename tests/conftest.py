@@ -86,7 +86,7 @@ def tiny():
 @pytest.fixture(scope="session")
 def run_dir(tmp_path_factory):
     """A finished run of Hex 4x4. Copy it before changing it."""
-    from hexzero.cli.train import compose
+    from hexzero.recipes.composing import compose
     from hexzero.training.trainer import train
 
     path = tmp_path_factory.mktemp("finished") / "run"

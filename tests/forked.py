@@ -9,7 +9,9 @@ import time
 from contextlib import contextmanager
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["hexzero.cli.main", "hexzero.cli.train", "hexzero.cli.progress"])
+_CONTEXT.set_forkserver_preload(
+    ["hexzero.cli.main", "hexzero.cli.train", "hexzero.training.progress"]
+)
 
 
 def _train(overrides, prepare):

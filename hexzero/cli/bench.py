@@ -83,7 +83,7 @@ def _print_report(report: dict[str, Any]) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hexzero.cli.train import compose
+    from hexzero.recipes.composing import compose
 
     recipes = [[f"game={game}"] for game in args.game or ([] if args.overrides else GAMES)] or [[]]
     configs = [compose([*game, *args.overrides], args.config_dir) for game in recipes]

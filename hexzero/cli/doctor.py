@@ -34,7 +34,7 @@ def add_commands(commands: options.Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hexzero.cli.train import compose
+    from hexzero.recipes.composing import compose
 
     config = compose(args.overrides, args.config_dir)
 

@@ -15,7 +15,7 @@ from rich.progress import Progress
 from hexzero.base.errors import Fault, InputError
 from hexzero.cli import options
 from hexzero.evaluation import matches
-from hexzero.evaluation.arena import Game, MatchResult
+from hexzero.evaluation.arena import Game, MatchResult, score_line
 from hexzero.evaluation.positions import evaluate_positions
 from hexzero.evaluation.scoring import Scoring
 from hexzero.evaluation.statistics import Sprt
@@ -76,16 +76,6 @@ def add_commands(commands: options.Commands) -> None:
     options.add_match_options(parser, matches.GAMES)
     options.add_game_options(parser, several_sizes=True)
     parser.set_defaults(run=run)
-
-
-def score_line(match: MatchResult) -> str:
-    summary, (low, high) = match.summary(), match.interval
-    if match.score is None:
-        return "no game was finished"
-    return (
-        f"{match.score:.3f} (95% interval {low:.3f} to {high:.3f}; {summary['wins']} wins, "
-        f"{summary['losses']} losses, {summary['draws']} draws)"
-    )
 
 
 def progress_bar() -> Progress:

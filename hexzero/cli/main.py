@@ -7,6 +7,7 @@ import signal
 import sys
 
 from hexzero.base.bundled import VERSION
+from hexzero.base.parts import import_user_module, trust_package
 from hexzero.cli import (
     analyze,
     bench,
@@ -19,8 +20,7 @@ from hexzero.cli import (
     rate,
     solve,
 )
-from hexzero.cli.options import help_text, import_user_module, reported_errors
-from hexzero.nn.parts import trust_package
+from hexzero.cli.options import help_text, reported_errors
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,7 +1,6 @@
 """Arguments that several commands share."""
 
 import argparse
-import importlib
 import json
 import os
 import signal
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
 from hexzero._core import State
-from hexzero.base.errors import Fault, InputError, RunError
+from hexzero.base.errors import Fault, RunError
 from hexzero.evaluation import scoring
 from hexzero.evaluation.scoring import Scoring
 from hexzero.games import GAMES
@@ -58,15 +57,6 @@ def bounded(kind: Callable[[str], float], low: float, high: float) -> Callable[[
         return value
 
     return number
-
-
-def import_user_module(name: str) -> None:
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        importlib.import_module(name)
-    except ImportError as error:
-        raise InputError(f"cannot import {name}: {error}") from None
 
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:

@@ -1,15 +1,12 @@
-"""hexzero train, as a command and as a function."""
+"""hexzero train"""
 
 import argparse
 import os
-import shlex
-import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from unittest import mock
 
 import hydra
@@ -18,64 +15,12 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigLoadError
 from hydra.types import HydraContext
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, open_dict
 
 from hexzero.base.bundled import bundled
-from hexzero.cli.composing import hydra_errors, own_hydra, settings_of, typed
 from hexzero.cli.options import reported_errors
-from hexzero.cli.overrides import as_named, for_hydra, for_the_run, searching
-from hexzero.config import TrainConfig
-
-if TYPE_CHECKING:
-    from hexzero.training.callbacks import Callback
-    from hexzero.training.status import Status
-
-
-def _sweep_dir(run_dir: object, otherwise: str) -> str:
-    return str(Path(str(run_dir)).expanduser()) if run_dir else otherwise
-
-
-# For configs/train.yaml. Hydra makes these folders itself, so they must be ones that the runs use.
-OmegaConf.register_new_resolver("sweep_dir", _sweep_dir, replace=True)
-OmegaConf.register_new_resolver("job_dir", lambda given, num: "" if given else num, replace=True)
-
-
-def _texts(overrides: Sequence[str] | str, config_dir: str | Path | None) -> list[str]:
-    texts = shlex.split(overrides) if isinstance(overrides, str) else overrides
-    return for_hydra(texts, config_dir) + ([] if config_dir is None else [searching(config_dir)])
-
-
-def compose(overrides: Sequence[str] | str, config_dir: str | Path | None = None) -> TrainConfig:
-    """The settings that `hexzero train OVERRIDES` would run with."""
-    texts = _texts(overrides, config_dir)
-    with own_hydra():
-        return settings_of(hydra.compose("train", texts), texts)
-
-
-def train(
-    overrides: Sequence[str] | str = (),
-    *,
-    callbacks: Sequence["Callback"] = (),
-    config_dir: str | Path | None = None,
-    progress: bool = True,
-) -> "Status":
-    """Does what `hexzero train OVERRIDES` does, and returns the run.
-
-    The run has `run_dir`, `counters`, `score`, `checkpoint` and `curves`, and stands for its folder
-    wherever a path is taken. On Ctrl-C it is saved, and KeyboardInterrupt is then raised as usual.
-    """
-    config = compose(overrides, config_dir)
-
-    from hexzero.cli.progress import train_and_report
-    from hexzero.training.signals import USER_SIGNALS
-
-    named = [as_named(text) for text in for_the_run(_texts(overrides, config_dir))]
-    status = train_and_report(config, callbacks, named, progress)
-    # A program's own handler of a user signal has been called already.
-    unhandled = [number for number in USER_SIGNALS if not callable(signal.getsignal(number))]
-    if status.signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, *unhandled):
-        signal.raise_signal(status.signal)
-    return status
+from hexzero.recipes.composing import hydra_errors, settings_of, typed
+from hexzero.recipes.overrides import as_named, for_hydra
 
 
 def _single_run(composed: DictConfig) -> None:
@@ -87,7 +32,7 @@ def _single_run(composed: DictConfig) -> None:
                 composed, overrides + typed(job.overrides.hydra), str(job.job.config_name)
             )
 
-        from hexzero.cli.progress import train_with_display
+        from hexzero.training.progress import train_with_display
 
         train_with_display(config, [as_named(text) for text in overrides])
 
@@ -98,7 +43,7 @@ def _own_sweeps() -> Iterator[None]:
     instantiate = Plugins.instance().instantiate_sweeper
 
     def driven(_: Plugins, *, hydra_context: HydraContext, config: DictConfig, **__: Any) -> Any:
-        from hexzero.cli.sweep import Sweep
+        from hexzero.studies.launching.sweep import Sweep
 
         return Sweep(config, partial(instantiate, hydra_context=hydra_context, config=config))
 

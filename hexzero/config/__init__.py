@@ -10,6 +10,8 @@ from hexzero.config.base import (
     Share,
     Simulations,
     Threads,
+    differences,
+    flatten,
     parse,
 )
 from hexzero.config.curriculum import Stage
@@ -39,5 +41,7 @@ __all__ = [
     "Stage",
     "Threads",
     "TrainConfig",
+    "differences",
+    "flatten",
     "parse",
 ]

@@ -59,3 +59,17 @@ def parse(schema: type[S], values: Any) -> S:
             else:
                 problems.append(f"{key}={item['input']!r:.60}: {item['msg'].lower()}")
         raise InputError("; ".join(problems)) from None
+
+
+def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        nested = isinstance(value, dict) and value
+        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return flat
+
+
+def differences(old: dict[str, Any], new: dict[str, Any]) -> str:
+    old, new = flatten(old), flatten(new)
+    changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
+    return ", ".join(f"{key} ({old.get(key)} to {new.get(key)})" for key in changed[:4])

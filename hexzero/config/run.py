@@ -24,6 +24,9 @@ from hexzero.config.learner import LearnerConfig, ReplayConfig
 from hexzero.config.network import GameConfig, ModelConfig
 from hexzero.config.search import SearchConfig
 
+# The weights, the replay and the seeds of a run depend on these.
+FIXED_KEYS = ("game", "encoder", "model", "auxiliary", "seed", "init_from")
+
 
 class SelfPlayConfig(Settings):
     backend: Literal["local", "ray"] = "local"

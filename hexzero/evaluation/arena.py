@@ -102,6 +102,16 @@ class MatchResult:
         return summary
 
 
+def score_line(match: MatchResult) -> str:
+    summary, (low, high) = match.summary(), match.interval
+    if match.score is None:
+        return "no game was finished"
+    return (
+        f"{match.score:.3f} (95% interval {low:.3f} to {high:.3f}; {summary['wins']} wins, "
+        f"{summary['losses']} losses, {summary['draws']} draws)"
+    )
+
+
 class _Outsider(BuiltInPlayer):
     """Any object with choose(). Its exceptions and silences become faults."""
 

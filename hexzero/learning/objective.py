@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from hexzero.base.errors import InputError
+from hexzero.base.parts import build_part
 from hexzero.config import LearnerConfig
 from hexzero.devices.device import reduced_precision
 from hexzero.inference.cpu_lane import is_as_built
@@ -13,7 +14,6 @@ from hexzero.learning.losses import ChoiceLoss, Loss, SignLoss, losses
 from hexzero.learning.samples import Samples
 from hexzero.nn.heads import GraphHead, NodeHead
 from hexzero.nn.network import Network
-from hexzero.nn.parts import build_part
 
 
 def _mean_square(nodes: Tensor, samples: Samples) -> Tensor:

@@ -12,11 +12,11 @@ from torch import Tensor
 from torch.optim.adamw import adamw
 
 from hexzero.base.errors import InputError
+from hexzero.base.parts import build_part, find_class
 from hexzero.base.storage import Arrays
 from hexzero.config import LearnerConfig
 from hexzero.config.base import Part
 from hexzero.nn.network import DirectionConv, Network
-from hexzero.nn.parts import build_part, find_class
 
 MOMENTUM = 0.9
 # Pooled features are large and all positive, so a full Adam step on the weights that read them

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from hexzero.base.errors import DamagedFileError, InputError
+from hexzero.base.parts import READY_MADE
 from hexzero.base.storage import Arrays, Format
 from hexzero.config import parse
 from hexzero.nn.network import Network, NetworkSpec
-from hexzero.nn.parts import READY_MADE
 
 CHECKPOINT = Format("checkpoint", 2)
 

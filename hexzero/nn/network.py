@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from hexzero.base.errors import InputError
+from hexzero.base.parts import build_part
 from hexzero.graphs.batch import DEGREE, BatchSpec, GraphBatch
 from hexzero.kernels import cpu_blocks, ops
-from hexzero.nn.parts import build_part
 from hexzero.nn.spec import NetworkSpec
 
 __all__ = ["Block", "DirectionConv", "MirroredConv", "Network", "NetworkSpec"]

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hexzero.base.errors import InputError
+from hexzero.base.parts import find_class
 from hexzero.config import ModelConfig
 from hexzero.graphs.batch import DEGREE, GraphBatch
-from hexzero.nn.parts import find_class
 
 
 def find_conv(name: str) -> type:

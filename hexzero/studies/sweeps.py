@@ -11,12 +11,11 @@ from typing import Any
 
 from hexzero._core import State
 from hexzero.base.errors import DamagedFileError, InputError
-from hexzero.config import TrainConfig, parse
+from hexzero.config import TrainConfig, flatten, parse
 from hexzero.games import describe
 from hexzero.nn.checkpoint import CHECKPOINT, checkpoint_step, run_checkpoints
 from hexzero.runs.directory import is_run, run_manifest
 from hexzero.runs.manifest import PLACE_KEYS, label_of
-from hexzero.training.starting import flatten
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from hexzero.base.errors import InputError
+from hexzero.base.parts import build_part
 from hexzero.base.storage import Arrays
-from hexzero.nn.parts import build_part
 
 if TYPE_CHECKING:
     from hexzero.training.trainer import Trainer

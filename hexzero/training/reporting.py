@@ -4,11 +4,10 @@ import errno
 import signal
 from collections.abc import Callable, Mapping
 
-from hexzero.config import TrainConfig
+from hexzero.config import TrainConfig, flatten
 from hexzero.runs.manifest import PLACE_KEYS, label_of
 from hexzero.training.curves import Curves
 from hexzero.training.meters import Meters
-from hexzero.training.starting import flatten
 from hexzero.training.status import Status
 
 # How a write fails once nobody is reading, and the signal that says the same.

@@ -2,15 +2,14 @@
 
 import itertools
 import time
-from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from hexzero.base.bundled import checkpoint_named
 from hexzero.base.errors import InputError
-from hexzero.config import TrainConfig, parse
+from hexzero.config import TrainConfig, differences, parse
+from hexzero.config.run import FIXED_KEYS
 from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.growth import grow
@@ -22,23 +21,6 @@ from hexzero.runs.directory import run_manifest
 from hexzero.runs.sources import Sources
 from hexzero.training.callbacks import build_callbacks
 from hexzero.training.supply import require_backend
-
-# The weights, the replay and the seeds of a run depend on these.
-FIXED_KEYS = ("game", "encoder", "model", "auxiliary", "seed", "init_from")
-
-
-def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in values.items():
-        nested = isinstance(value, dict) and value
-        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
-    return flat
-
-
-def differences(old: dict[str, Any], new: dict[str, Any]) -> str:
-    old, new = flatten(old), flatten(new)
-    changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
-    return ", ".join(f"{key} ({old.get(key)} to {new.get(key)})" for key in changed[:4])
 
 
 def new_run_path(config: TrainConfig) -> Path:
@@ -70,19 +52,6 @@ def check_resumable(config: TrainConfig) -> None:
         raise InputError(
             f"a resumed run cannot change {changes}{edited}; init_from starts a new run"
         )
-
-
-def inherit_architecture(values: dict[str, Any], stated: Collection[str]) -> dict[str, Any]:
-    """Unchecked settings, with `init_from`'s encoder and model wherever no `stated` key is set."""
-    source = checkpoint_named(str(values["init_from"]), str(values["game"]["name"]))
-    spec = load_checkpoint(source).network.spec
-    model = spec.model.model_dump()
-    for key, own in values["model"].items():
-        if any(f"{name}.".startswith(f"model.{key}.") for name in stated):
-            merges = key in ("features", "heads") and isinstance(own, dict) and own
-            model[key] = model[key] | own if merges else own
-    encoder = values["encoder"] if "encoder" in stated else spec.encoder
-    return values | {"encoder": encoder, "model": model}
 
 
 def first_network(spec: NetworkSpec, init_from: str | None) -> Network:

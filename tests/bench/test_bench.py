@@ -5,9 +5,9 @@ from gpu_examples import network_for, some_states
 
 import hexzero
 from hexzero.bench import report, stages, yardstick
-from hexzero.cli.train import compose
 from hexzero.devices.device import CPU
 from hexzero.graphs.batch import GraphBatch
+from hexzero.recipes.composing import compose
 
 QUICK = ["--seconds", 0.01, "--loop-seconds", 0]
 

@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from hexzero.base.errors import InputError
-from hexzero.cli.train import compose
 from hexzero.devices import device, gpus
 from hexzero.devices.device import CPU, choose_device, pick_device
+from hexzero.recipes.composing import compose
 from hexzero.resources.cores import plan_resources
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]

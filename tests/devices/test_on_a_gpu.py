@@ -11,7 +11,6 @@ from gpu_examples import network_for, some_states
 
 import hexzero
 from hexzero.bench.stages import quick_replay
-from hexzero.cli.train import compose
 from hexzero.devices import device, fast_paths
 from hexzero.devices.device import CPU
 from hexzero.graphs.batch import GraphBatch
@@ -23,6 +22,7 @@ from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.examples import random_positions
 from hexzero.probe.checks import GPU_PATHS, PLAIN, run_checks
 from hexzero.probe.comparison import stand_in_for
+from hexzero.recipes.composing import compose
 from hexzero.training.callbacks import Callback
 from hexzero.training.trainer import train
 

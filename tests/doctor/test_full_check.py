@@ -7,7 +7,6 @@ import torch
 
 import hexzero
 from hexzero.bench.stages import default_network
-from hexzero.cli.train import compose
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU
 from hexzero.doctor import recipes
@@ -16,6 +15,7 @@ from hexzero.doctor import trial as steps
 from hexzero.learning.optimizer import Optimizer
 from hexzero.players.network import NetworkPlayer
 from hexzero.probe.checks import Check
+from hexzero.recipes.composing import compose
 
 SMALL = "experiment=hex_gpu device=cpu cores=1 model.channels=16 model.blocks=1"
 STEPS = ["learning", "player", "resume", "load", "benchmark"]

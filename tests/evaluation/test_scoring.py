@@ -9,13 +9,13 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import hexzero
-from hexzero.cli.train import compose
 from hexzero.evaluation import ladder
 from hexzero.evaluation.ratings import fit_ratings
 from hexzero.evaluation.scoring import Scoring
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.players.network import NetworkPlayer
+from hexzero.recipes.composing import compose
 from hexzero.runs.directory import STATE
 from hexzero.training import monitor
 

@@ -9,7 +9,6 @@ from gpu_examples import direct_outputs, network_for, some_states, start_lane
 
 from hexzero.base.errors import RunError
 from hexzero.bench.stages import quick_replay
-from hexzero.cli.train import compose
 from hexzero.config import LearnerConfig
 from hexzero.devices import device, fast_paths
 from hexzero.devices.device import CPU
@@ -18,6 +17,7 @@ from hexzero.learning.learner import Learner
 from hexzero.learning.loss_scale import LossScale
 from hexzero.probe import checks
 from hexzero.probe.comparison import stand_in_for
+from hexzero.recipes.composing import compose
 
 SMALL = {"channels": 16, "blocks": 1, "pool_every": 1}
 

@@ -8,11 +8,11 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from hexzero.bench.stages import quick_replay
-from hexzero.cli.train import compose
 from hexzero.devices import device, fast_paths
 from hexzero.graphs.batch import GraphBatch
 from hexzero.inference.lanes import evaluate_in, make_lane
 from hexzero.learning.learner import Learner
+from hexzero.recipes.composing import compose
 
 META, aten = torch.device("meta"), torch.ops.aten
 

@@ -16,7 +16,6 @@ from gpu_examples import network_for
 import hexzero
 from hexzero import _core
 from hexzero.base.errors import InputError
-from hexzero.cli.train import compose
 from hexzero.devices import device, fast_paths, gpus
 from hexzero.devices.device import CPU
 from hexzero.doctor import report as doctor
@@ -25,6 +24,7 @@ from hexzero.kernels import torch_ops
 from hexzero.probe import checks, running, verdicts
 from hexzero.probe.checks import CPU_PATHS, Check, run_checks
 from hexzero.probe.comparison import Comparison, stand_in_for
+from hexzero.recipes.composing import compose
 from hexzero.training.trainer import train
 
 GPU = torch.device("cuda")

@@ -166,7 +166,7 @@ def config_groups():
 
 
 def config_keys():
-    from hexzero.cli.train import compose
+    from hexzero.recipes.composing import compose
 
     return flatten(compose([]).model_dump())
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from release import golden, surface
 
-from hexzero.cli.train import compose
+from hexzero.recipes.composing import compose
 
 FROZEN = json.loads((golden.FROZEN / "surface.json").read_text())
 

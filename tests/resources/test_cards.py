@@ -14,13 +14,13 @@ from gpu_examples import network_for
 import hexzero
 from hexzero.base.errors import InputError
 from hexzero.bench.stages import default_network, quick_replay
-from hexzero.cli.train import compose
 from hexzero.devices import device, fast_paths, gpus
 from hexzero.devices.device import CPU
 from hexzero.doctor import report as doctor
 from hexzero.learning.learner import Learner
 from hexzero.probe import running
 from hexzero.probe.checks import GPU_PATHS, Check
+from hexzero.recipes.composing import compose
 from hexzero.resources import memory
 from hexzero.resources.cards import check_sharing
 from hexzero.resources.cores import plan_resources

@@ -10,8 +10,8 @@ import reference as ref
 
 import hexzero
 from hexzero.runs.dataset import run_games
-from hexzero.runs.replay import SHARD
 from hexzero.runs.directory import numbered
+from hexzero.runs.replay import SHARD
 
 QUIET = "evaluation.share=0", "evaluation.final_games=0"
 

@@ -15,13 +15,13 @@ import psutil
 import pytest
 import reference as ref
 
-from hexzero.cli.train import compose
-from hexzero.nn.checkpoint import CHECKPOINT, load_checkpoint, run_checkpoints
 from hexzero.base.storage import Format
 from hexzero.learning import learner, objective
-from hexzero.training.curves import Curves, read_curves
-from hexzero.runs.replay import SHARD
+from hexzero.nn.checkpoint import CHECKPOINT, load_checkpoint, run_checkpoints
+from hexzero.recipes.composing import compose
 from hexzero.runs.directory import STATE, RunDirectory, numbered
+from hexzero.runs.replay import SHARD
+from hexzero.training.curves import Curves, read_curves
 from hexzero.training.trainer import train
 
 

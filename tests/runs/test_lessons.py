@@ -9,9 +9,9 @@ import reference as ref
 import torch
 
 import hexzero
-from hexzero.cli.train import compose
 from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
+from hexzero.recipes.composing import compose
 from hexzero.runs.dataset import run_games
 from hexzero.runs.lessons import RecordedGames
 

@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
-from hexzero.cli.train import compose
 from hexzero.devices import fast_paths
 from hexzero.nn.network import NetworkSpec
+from hexzero.recipes.composing import compose
 from hexzero.selfplay import worker as worker_module
 from hexzero.selfplay.slots import WeightLog
 from hexzero.selfplay.worker import Order, Recipe, Worker, games_in_flight

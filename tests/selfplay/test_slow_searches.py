@@ -5,9 +5,9 @@ import pytest
 
 import hexzero
 from hexzero import _core
-from hexzero.cli.train import compose
 from hexzero.inference.lanes import drive
 from hexzero.nn.network import NetworkSpec
+from hexzero.recipes.composing import compose
 from hexzero.selfplay import worker as worker_module
 from hexzero.selfplay.worker import Order, Recipe, Worker
 

@@ -17,7 +17,7 @@ from scheduler import Send
 
 import hexzero
 from hexzero.base.errors import InputError, RunError
-from hexzero.cli.train import compose
+from hexzero.recipes.composing import compose
 from hexzero.runs.replay import SHARD
 from hexzero.selfplay.fleet import Fleet, WorkerLost
 from hexzero.selfplay.worker import Harvest, Order

@@ -18,9 +18,9 @@ import pytest
 
 from hexzero.base.errors import RunError
 from hexzero.base.storage import Format
-from hexzero.cli.train import compose
 from hexzero.learning.divergence import DivergenceGuard
 from hexzero.nn.checkpoint import load_checkpoint, run_checkpoints
+from hexzero.recipes.composing import compose
 from hexzero.runs.directory import STATE, numbered, saved_config
 from hexzero.training.curves import read_curves
 from hexzero.training.trainer import train
@@ -128,7 +128,7 @@ def test_a_folder_has_the_name_as_typed_and_the_resume_command_can_be_pasted(
 
 @pytest.mark.parametrize("name", ["007", "1e3", "true", "null", "'q'", "a${b}", "x\\", "[1]", "é,"])
 def test_any_folder_survives_the_resume_command(name):
-    from hexzero.cli.overrides import resume_command
+    from hexzero.recipes.overrides import resume_command
 
     *_, override = shlex.split(resume_command(Path(name)))
     assert compose([override.replace("resume=", "run_dir=", 1)]).run_dir == name

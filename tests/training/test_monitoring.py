@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import hexzero
-from hexzero.cli.train import compose
 from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.network import Network, NetworkSpec
+from hexzero.recipes.composing import compose
 from hexzero.selfplay.games import VERDICTS
 from hexzero.training import monitor
 from hexzero.training.evaluating import Evaluator

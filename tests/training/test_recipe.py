@@ -9,9 +9,9 @@ from torch import nn
 
 import hexzero
 from hexzero.base.bundled import bundled
-from hexzero.cli.train import compose
+from hexzero.config import flatten
 from hexzero.extend import Schedule, pool
-from hexzero.training.starting import flatten
+from hexzero.recipes.composing import compose
 
 EXPERIMENTS = sorted(p.stem for p in bundled("configs").glob("experiment/*.yaml"))
 SIZE_AND_LENGTH = {
@@ -127,7 +127,7 @@ def test_the_progress_line_shows_the_game_and_the_age_of_the_rating(tmp_path, ca
     from rich.console import Console
     from rich.live import Live
 
-    from hexzero.cli.progress import _Display
+    from hexzero.training.progress import _Display
     from hexzero.training.status import Counters, Status
 
     counters = Counters(step=1500, measured_step=300)

@@ -7,8 +7,8 @@ import pytest
 from scheduler import Send
 
 import hexzero
-from hexzero.cli.train import compose
 from hexzero.nn.checkpoint import checkpoint_step, run_checkpoints
+from hexzero.recipes.composing import compose
 from hexzero.runs.directory import STATE, numbered
 from hexzero.training.supply import Supply
 from hexzero.training.trainer import train

@@ -3,9 +3,9 @@ import copy
 import forked
 import torch
 
-from hexzero.cli.train import compose
 from hexzero.learning.optimizer import Optimizer
 from hexzero.nn.network import Network, NetworkSpec
+from hexzero.recipes.composing import compose
 
 
 def test_a_short_run_imports_nothing_slow_that_it_does_not_need(tiny, run_dir, tmp_path):

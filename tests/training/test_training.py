@@ -8,11 +8,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import hexzero
 from hexzero.base.bundled import bundled
-from hexzero.cli.train import compose
-from hexzero.config import TrainConfig
+from hexzero.config import TrainConfig, flatten
 from hexzero.nn.checkpoint import load_checkpoint, run_checkpoints
+from hexzero.recipes.composing import compose
 from hexzero.resources.cores import plan_resources
-from hexzero.training.starting import flatten
 from hexzero.training.trainer import train
 
 

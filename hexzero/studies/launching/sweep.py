@@ -18,10 +18,10 @@ from hydra.core.override_parser.types import IntervalSweep, Override
 from omegaconf import DictConfig, OmegaConf
 
 from hexzero.base.errors import InputError, RunError
-from hexzero.cli.jobs import Jobs, Place, run_job
-from hexzero.cli.overrides import key_of
+from hexzero.recipes.overrides import key_of
 from hexzero.runs.directory import is_run
-from hexzero.studies.placing import Job, place_jobs, require_outside_runs
+from hexzero.studies.launching.jobs import Jobs, Place, run_job
+from hexzero.studies.launching.placing import Job, place_jobs, require_outside_runs
 
 STUDY_FILE = "optuna.db"
 
@@ -128,7 +128,7 @@ class Sweep:
                 raise InputError("this sweeper needs a score: evaluation.final_games cannot be 0")
             self._jobs.check(job, texts)
         if self._kind == "OptunaSweeper":
-            from hexzero.cli.trials import Trials
+            from hexzero.studies.launching.trials import Trials
 
             settings, file = self._config.hydra.sweeper, self._folder / STUDY_FILE
             Trials(self._sweeper, settings, self._jobs, jobs[0], swept, file).run(arguments)

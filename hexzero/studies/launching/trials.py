@@ -15,9 +15,9 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from hexzero.base.errors import InputError, RunError
-from hexzero.cli.jobs import Jobs, Place
-from hexzero.studies.placing import Job, runs_in, settings_but
-from hexzero.training.starting import differences
+from hexzero.config import differences
+from hexzero.studies.launching.jobs import Jobs, Place
+from hexzero.studies.launching.placing import Job, runs_in, settings_but
 
 
 def _database(url: str, **engine: Any) -> BaseStorage:

@@ -15,10 +15,10 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from hexzero.base.errors import RunError
-from hexzero.cli.evaluate import score_line
-from hexzero.cli.overrides import resume_command
 from hexzero.config import TrainConfig
+from hexzero.evaluation.arena import score_line
 from hexzero.games import describe
+from hexzero.recipes.overrides import resume_command
 from hexzero.runs.manifest import label_of, named_by
 from hexzero.training.callbacks import Callback
 from hexzero.training.trainer import Status, train

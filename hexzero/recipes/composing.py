@@ -1,9 +1,11 @@
 """From Hydra's overrides to the settings of a new or a resumed run."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import hydra
@@ -17,11 +19,19 @@ from yaml import YAMLError
 
 from hexzero.base.bundled import bundled, checkpoint_named
 from hexzero.base.errors import InputError
-from hexzero.cli.defaults import fitted
-from hexzero.cli.options import import_user_module
-from hexzero.cli.overrides import PACKAGE_LINE, PATH_KEYS, for_the_run, key_of
-from hexzero.cli.resuming import copy_key
-from hexzero.config import TrainConfig
+from hexzero.base.parts import import_user_module
+from hexzero.config import TrainConfig, flatten
+from hexzero.config.run import FIXED_KEYS
+from hexzero.recipes.defaults import fitted
+from hexzero.recipes.overrides import (
+    PACKAGE_LINE,
+    PATH_KEYS,
+    for_hydra,
+    for_the_run,
+    key_of,
+    searching,
+)
+from hexzero.recipes.resuming import copy_key
 
 _GROUPS = ("game", "model", "search", "selfplay", "experiment")
 
@@ -31,6 +41,15 @@ ConfigStore.instance().store(name="schema", node=TrainConfig().model_dump())
 ConfigStore.instance().store(
     name="unstated", node={"defaults": ["_self_", *({group: None} for group in _GROUPS)]}
 )
+
+
+def _sweep_dir(run_dir: object, otherwise: str) -> str:
+    return str(Path(str(run_dir)).expanduser()) if run_dir else otherwise
+
+
+# For configs/train.yaml. Hydra makes these folders itself, so they must be ones that the runs use.
+OmegaConf.register_new_resolver("sweep_dir", _sweep_dir, replace=True)
+OmegaConf.register_new_resolver("job_dir", lambda given, num: "" if given else num, replace=True)
 
 
 @contextmanager
@@ -94,8 +113,6 @@ class _Request:
 
     def stated_by(self, choice: str) -> dict[str, Any]:
         """The keys and values in a group's file, with those that it inherits."""
-        from hexzero.training.starting import flatten
-
         return flatten(plain(self._compose("unstated", [choice]), resolve=False))
 
     def keys(self, game: str) -> list[str]:
@@ -104,8 +121,6 @@ class _Request:
 
     def keys_of_root(self) -> list[str]:
         """Those in which a root file of the user's own (--config-name) departs from ours."""
-        from hexzero.training.starting import flatten
-
         if self.config_name == "train":
             return []
         own, ours = (
@@ -114,8 +129,6 @@ class _Request:
         return [key for key, value in own.items() if (key, value) not in ours.items()]
 
     def _keys(self, override: str, game: str) -> list[str]:
-        from hexzero.training.starting import FIXED_KEYS, flatten
-
         key, value = key_of(override), OverridesParser.create().parse_override(override).value()
         if isinstance(value, dict) and value:
             return list(flatten({key: value}))
@@ -143,7 +156,7 @@ class _Request:
 
 def _resumed(composed: dict[str, Any], request: _Request) -> dict[str, Any]:
     """The run's saved settings, with only what the command line names taken from `composed`."""
-    from hexzero.runs.directory import settings_to_resume
+    from hexzero.runs.directory import settings_to_resume  # `--cfg job` does without torch
 
     values = settings_to_resume(str(composed["resume"]))
     values["run_dir"], game = None, values["game"]["name"]
@@ -160,10 +173,10 @@ def _resumed(composed: dict[str, Any], request: _Request) -> dict[str, Any]:
 def _inherited(values: dict[str, Any], request: _Request) -> dict[str, Any]:
     """With `init_from`'s game, encoder and model, wherever the user has not chosen their own."""
     from hexzero.nn.checkpoint import load_checkpoint
-    from hexzero.training.starting import inherit_architecture
 
     source = checkpoint_named(str(values["init_from"]), str(values["game"]["name"]))
-    game = load_checkpoint(source)[0].spec.game
+    spec = load_checkpoint(source).network.spec
+    game = spec.game
     stated = [*request.keys_of_root(), *request.keys(game.name)]
     same = values["game"]["name"] == game.name
     # An experiment that names no game is a recipe for the default one.
@@ -171,7 +184,13 @@ def _inherited(values: dict[str, Any], request: _Request) -> dict[str, Any]:
         values = values if same else request.for_game(game.name)
         own = {key: value for key, value in values["game"].items() if f"game.{key}" in stated}
         values["game"] = game.model_dump() | own
-    return inherit_architecture(values, stated)
+    model = spec.model.model_dump()
+    for key, own in values["model"].items():
+        if any(f"{name}.".startswith(f"model.{key}.") for name in stated):
+            merges = key in ("features", "heads") and isinstance(own, dict) and own
+            model[key] = model[key] | own if merges else own
+    encoder = values["encoder"] if "encoder" in stated else spec.encoder
+    return values | {"encoder": encoder, "model": model}
 
 
 def _check_files(values: dict[str, Any]) -> None:
@@ -214,3 +233,15 @@ def settings_of(
         if in_a_file or request.names("max_positions"):
             values["max_minutes"] = None  # or a slow machine would stop short of them
     return fitted(values, stated)
+
+
+def override_texts(overrides: Sequence[str] | str, config_dir: str | Path | None) -> list[str]:
+    texts = shlex.split(overrides) if isinstance(overrides, str) else overrides
+    return for_hydra(texts, config_dir) + ([] if config_dir is None else [searching(config_dir)])
+
+
+def compose(overrides: Sequence[str] | str, config_dir: str | Path | None = None) -> TrainConfig:
+    """The settings that `hexzero train OVERRIDES` would run with."""
+    texts = override_texts(overrides, config_dir)
+    with own_hydra():
+        return settings_of(hydra.compose("train", texts), texts)

@@ -11,7 +11,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from hexzero.base.errors import InputError
-from hexzero.cli.resuming import opened_for_resume
+from hexzero.recipes.resuming import opened_for_resume
 
 PACKAGE_LINE = "# @package _global_"
 PATH_KEYS = ("run_dir", "resume", "init_from", "teacher", "records")

@@ -7,11 +7,11 @@ class that its place needs. Hydra's own `instantiate` would import and call anyt
 import importlib
 import inspect
 import sys
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
 from hexzero.base.errors import InputError
-from hexzero.config.base import Part
 
 T = TypeVar("T")
 
@@ -19,6 +19,15 @@ READY_MADE = "hexzero.extend"
 
 # Not every package that is imported: a file could then run any module of the standard library's.
 _trusted: set[str] = set()
+
+
+def import_user_module(name: str) -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        importlib.import_module(name)
+    except ImportError as error:
+        raise InputError(f"cannot import {name}: {error}") from None
 
 
 def trust_package(name: str) -> None:
@@ -53,7 +62,7 @@ def find_class(name: str, base: type[T], key: str, kind: str | None = None) -> t
     return found
 
 
-def build_part(part: Part, base: type[T], key: str, *given: Any, **defaults: Any) -> T:
+def build_part(part: dict[str, Any], base: type[T], key: str, *given: Any, **defaults: Any) -> T:
     """Calls the class with `given`, and then with the part's own arguments over `defaults`."""
     name, arguments = str(part["_target_"]), defaults | part
     del arguments["_target_"]

@@ -10,7 +10,7 @@ from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin
 
 import hexzero
 from hexzero.base.bundled import checkpoint_named
-from hexzero.cli.train import compose
+from hexzero.recipes.composing import compose
 from hexzero.runs.directory import RunDirectory
 
 CALLBACK = """

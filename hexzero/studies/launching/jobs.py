@@ -15,12 +15,13 @@ from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig, open_dict, read_write
 
 from hexzero.base.errors import Fault, InputError, RunError
-from hexzero.cli.composing import hydra_errors, plain, settings_of, typed
-from hexzero.cli.overrides import as_named, key_of
-from hexzero.cli.progress import train_with_display
+from hexzero.config import flatten
+from hexzero.recipes.composing import hydra_errors, plain, settings_of, typed
+from hexzero.recipes.overrides import as_named, key_of
 from hexzero.runs.manifest import named_by
-from hexzero.studies.placing import Job, placed
-from hexzero.training.starting import check_startable, flatten
+from hexzero.studies.launching.placing import Job, placed
+from hexzero.training.progress import train_with_display
+from hexzero.training.starting import check_startable
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,11 @@ from typing import Any
 
 from hexzero.base.bundled import VERSION
 from hexzero.base.errors import DamagedFileError, InputError
-from hexzero.config import TrainConfig, parse
+from hexzero.config import TrainConfig, differences, flatten, parse
 from hexzero.runs.directory import STATE, is_run, numbered, require_unused, run_manifest
 from hexzero.runs.manifest import PLACE_KEYS
 from hexzero.training.budget import Budget
 from hexzero.training.curves import read_curves
-from hexzero.training.starting import differences, flatten
 from hexzero.training.status import Counters
 
 BUDGET_KEYS = ("max_minutes", "max_steps", "max_positions")

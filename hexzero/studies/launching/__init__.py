@@ -1,0 +1,1 @@
+"""`hexzero train --multirun`: which jobs a sweep has left, and running them."""
