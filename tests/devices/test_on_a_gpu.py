@@ -2,12 +2,12 @@
 
 import copy
 import gc
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from gpu_examples import network_for, some_states
+from release.golden import shipped
 
 import hexzero
 from hexzero.bench.stages import quick_replay
@@ -26,7 +26,6 @@ from hexzero.recipes.composing import compose
 from hexzero.training.callbacks import Callback
 from hexzero.training.trainer import train
 
-RELEASED = Path(__file__).parents[1] / "data" / "release-0.1" / "checkpoints"
 CUDA = torch.device("cuda")
 # About three times what bf16 loses on a CPU, which a test below holds them to.
 VALUE_LIMIT, KL_LIMIT, GRADIENT_LIMIT = 0.01, 3e-4, 0.3
@@ -61,7 +60,7 @@ def gpu(request):
 
 def search_errors(game, where, change=lambda network: None):
     """Of a released player: the mean error of its values, and the mean KL of its policies."""
-    network = load_checkpoint(RELEASED / f"{game}.safetensors").network
+    network = load_checkpoint(shipped("0.1", game)).network
     states = random_positions(network.spec, 48)[::4]
     batch = GraphBatch.from_states(states, network.spec.encoder)
     with torch.no_grad():
@@ -167,7 +166,7 @@ def test_the_probe_passes(cuda, game, encoder, model):
 def test_players_come_and_go_while_another_keeps_its_results(cuda):
     batch, path = (
         GraphBatch.from_states(some_states() * 50, "tactical"),
-        RELEASED / "hex.safetensors",
+        shipped("0.1", "hex"),
     )
     lane = make_lane(load_checkpoint(path).network, cuda)
     first, used = np.concatenate(evaluate_in(lane, batch)), []
@@ -184,7 +183,7 @@ def test_players_come_and_go_while_another_keeps_its_results(cuda):
 
 @pytest.mark.cuda
 def test_a_timed_search_gets_the_same_values_from_either_processor(cuda):
-    network = load_checkpoint(RELEASED / "hex.safetensors").network
+    network = load_checkpoint(shipped("0.1", "hex")).network
     batch = GraphBatch.from_states(some_states(count=2), "tactical")
     expected = network(batch)[1].tanh().detach()
     lane = QuickestLane(make_lane(copy.deepcopy(network), cuda), make_lane(network, CPU))

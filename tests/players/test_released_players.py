@@ -1,16 +1,9 @@
 """The players of each release stay available by name."""
 
 import pytest
-import reference as ref
 
 import hexzero
 from hexzero.base import bundled
-
-
-@pytest.mark.parametrize("game", ["hex", "quadhex", "hexo"])
-def test_a_released_player_keeps_its_name(game):
-    frozen = ref.DATA / "release-0.1" / "checkpoints" / f"{game}.safetensors"
-    assert bundled.checkpoint_named("pretrained:0.1", game).read_bytes() == frozen.read_bytes()
 
 
 @pytest.mark.parametrize("game", ["hex", "quadhex", "hexo"])

@@ -1,18 +1,17 @@
 """Freezes a release: `PYTHONPATH=tests python tests/release/freeze.py tests/data/release-X.Y`.
 
-Run it once, with that release installed. A frozen folder is never written again.
+Run it once, in that release's checkout. A frozen folder is never written again.
 """
 
 import json
 import random
-import shutil
 import sys
 from pathlib import Path
 
 from release import golden, surface
 
 import hexzero
-from hexzero.base.bundled import bundled
+from hexzero._core import describe_encoders
 from hexzero.nn.checkpoint import load_checkpoint
 
 # A game, its options, and the lengths at which one random game of it is looked at.
@@ -47,9 +46,9 @@ def cases():
             state.play(moves[-1])
 
 
-def measured(case, checkpoints):
-    state, path = golden.position(case), checkpoints / f"{case['game']}.safetensors"
-    formats = {name: state.encoder_format(name) for name in ("plain", "tactical")}
+def measured(case, release):
+    state, path = golden.position(case), golden.shipped(release, case["game"])
+    formats = {name: state.encoder_format(name) for name in describe_encoders(state)}
     outputs = {
         "network": golden.network_outputs(load_checkpoint(path)[0], state),
         "player": golden.player_outputs(hexzero.load_player(path, simulations=0), state),
@@ -63,10 +62,9 @@ def measured(case, checkpoints):
 
 
 def main(folder):
-    shutil.copytree(
-        bundled("checkpoints"), folder / "checkpoints", ignore=shutil.ignore_patterns("*.md")
-    )
-    lines = (json.dumps(measured(c, folder / "checkpoints"), separators=",:") for c in cases())
+    folder.mkdir()
+    release = folder.name.removeprefix("release-")
+    lines = (json.dumps(measured(c, release), separators=",:") for c in cases())
     (folder / "golden.jsonl").write_text("".join(f"{line}\n" for line in lines))
     sections = []
     for part in ("names", "flags", "config_groups", "config_keys", "routes", "htp_commands"):

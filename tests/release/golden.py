@@ -6,8 +6,13 @@ import numpy as np
 import reference as ref
 
 import hexzero
+from hexzero.base.bundled import checkpoint_named
 
-FROZEN = ref.DATA / "release-0.1"
+RELEASES = sorted(path.name.removeprefix("release-") for path in ref.DATA.glob("release-*"))
+
+
+def shipped(release, game):
+    return checkpoint_named(f"pretrained:{release}", game)
 
 
 def position(case):

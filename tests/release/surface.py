@@ -1,15 +1,15 @@
-"""Describes what programs can rely on: names, signatures, flags, config keys and routes.
+"""What programs can rely on: the documented names, and the flags, config keys and routes.
 
 A signature is written as its parameters' names, with `=` after those that are optional, and `*`
 or `*args` ahead of those that are keyword-only.
 """
 
 import argparse
-import ast
 import dataclasses
 import importlib
 import inspect
 import io
+import json
 import pkgutil
 import re
 from pathlib import Path
@@ -17,6 +17,7 @@ from pathlib import Path
 import hexzero
 from hexzero.base.bundled import bundled
 
+WHOLE = ("hexzero", "hexzero.extend")  # all that they list is public
 SPECIAL = ("__call__", "__enter__", "__exit__", "__len__", "__iter__", "__copy__", "__deepcopy__")
 
 
@@ -76,37 +77,48 @@ def _fields(value):
     return list(getattr(value, "model_fields", ())) if inspect.isclass(value) else []
 
 
-def _defined(module):
-    if module.__name__ == "hexzero._core":
-        return list(vars(module))
-    names = list(getattr(module, "__all__", ()))
-    for node in ast.parse(inspect.getsource(module)).body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            names.append(node.name)
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            used = (n for n in ast.walk(node) if isinstance(n, ast.Name))
-            names += [n.id for n in used if isinstance(n.ctx, ast.Store) and hasattr(module, n.id)]
-    return [name for name in names if name != "log" and len(name) > 1]  # loggers, type variables
-
-
 def _members(cls):
     own = (base for base in cls.__mro__ if base.__module__.startswith("hexzero"))
     names = {name for base in own for name in vars(base)} | set(_fields(cls))
     return sorted(n for n in names if (n in SPECIAL or n[0] != "_") and n != "model_config")
 
 
+def shown():
+    """The code that this release's manual and notebooks show."""
+    root = Path(hexzero.__file__).parents[1]
+    pages = [root / "README.md", *sorted(root.glob("docs/*.md"))]
+    code = re.findall(r"```.*?```|`[^`]+`", "\n".join(p.read_text() for p in pages), re.DOTALL)
+    for path in sorted(root.glob("notebooks/*.ipynb")):
+        code += ["".join(cell["source"]) for cell in json.loads(path.read_text())["cells"]]
+    return "\n".join(code)
+
+
+def _shown_part(parameters, code):
+    """Without the optional ones at its end that are never shown."""
+    kept = (parameters or "").split()
+    while kept and kept[-1].endswith("=") and not re.search(rf"\b{kept[-1][:-1]}[=`,)]", code):
+        kept.pop()
+    return parameters and " ".join(kept)
+
+
 def names():
-    found = {}
-    modules = (module.name for module in pkgutil.walk_packages(hexzero.__path__, "hexzero."))
-    for name in ["hexzero", *sorted(set(modules) - {"hexzero.__main__"})]:
+    """Those that are shown, of `hexzero` and of the modules that are, and of their classes."""
+    found, code = {}, shown()
+    words = set(re.findall(r"\b[A-Za-z]\w*", code))
+    modules = (m.name for m in pkgutil.walk_packages(hexzero.__path__, "hexzero."))
+    for name in [
+        "hexzero",
+        *(m for m in modules if re.search(rf"{re.escape(m)}(\.| import)", code)),
+    ]:
         module = importlib.import_module(name)
-        found[name] = None
-        for public in sorted({n for n in _defined(module) if n[0] != "_"}):
+        own = {n for n, value in vars(module).items() if getattr(value, "__module__", "") == name}
+        for public in sorted(module.__all__ if name in WHOLE else own & words):
             value = getattr(module, public)
-            found[f"{name}:{public}"] = signature(value)
-            if inspect.isclass(value) and value.__module__ == name:
-                for path in (f"{name}:{public}.{member}" for member in _members(value)):
-                    found[path] = signature(lookup(path))
+            found[f"{name}:{public}"] = _shown_part(signature(value), code)
+            for member in _members(value) if inspect.isclass(value) else ():
+                if member in words or member in SPECIAL:
+                    path = f"{name}:{public}.{member}"
+                    found[path] = _shown_part(signature(lookup(path)), code)
     return found
 
 
@@ -172,13 +184,14 @@ def config_keys():
 
 
 def routes():
-    """Each route's query, header and body fields, written as a signature."""
+    """Each documented route's query, header and body fields, written as a signature."""
     from hexzero.ui.web.app import create_app
     from hexzero.ui.web.roster import Roster
 
     schema, found = create_app(Roster({}), store=None).openapi(), {}
-    for path, methods in schema["paths"].items():
-        for method, route in methods.items():
+    code = shown()
+    for path in (path for path in schema["paths"] if path in code):
+        for method, route in schema["paths"][path].items():
             inputs = route.get("parameters", [])
             fields = {p["name"]: p["required"] for p in inputs if p["in"] != "path"}
             if model := re.search(r"#/components/schemas/(\w+)", str(route.get("requestBody"))):

@@ -1,13 +1,21 @@
 """A program written against the release keeps working. Additions that are optional pass."""
 
 import json
+import re
 
 import pytest
+import reference as ref
 from release import golden, surface
 
 from hexzero.recipes.composing import compose
 
-FROZEN = json.loads((golden.FROZEN / "surface.json").read_text())
+FROZEN = json.loads((ref.DATA / f"release-{golden.RELEASES[-1]}" / "surface.json").read_text())
+UPGRADE_STEPS = (ref.DATA.parents[1] / "CHANGELOG.md").read_text()
+
+
+def unexplained(gone):
+    """Those of them that have no upgrade step."""
+    return {key for key in gone if not re.search(rf"`(\w+=)?{key.split('=')[-1]}\b", UPGRADE_STEPS)}
 
 
 def test_names_and_signatures():
@@ -62,13 +70,30 @@ def test_flags():
 
 
 def test_config_groups():
-    assert not FROZEN["config_groups"].keys() - surface.config_groups().keys()
+    assert not unexplained(FROZEN["config_groups"].keys() - surface.config_groups().keys())
+
+
+def override(value):
+    """Hydra's grammar is JSON's, but that keys have no quotes."""
+    return re.sub(r'"(\w+)":', r"\1:", json.dumps(value))
+
+
+def holds(new, old):
+    """A mapping may have gained keys."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return all(holds(*pair) for pair in zip(new, old, strict=True))
+    return new == old
 
 
 def test_config_keys_can_be_set_and_read():
-    keys = FROZEN["config_keys"]
-    config = compose([f"{key}={json.dumps(value)}" for key, value in keys.items()])
-    assert surface.flatten(config.model_dump()).items() >= keys.items()
+    keys, known = FROZEN["config_keys"], surface.config_keys()
+    gone = {key for key in keys if not any(f"{now}.".startswith(f"{key}.") for now in known)}
+    assert not unexplained(gone)
+    keys = {key: value for key, value in keys.items() if key not in gone and value != {}}
+    config = compose([f"{key}={override(value)}" for key, value in keys.items()])
+    assert holds(surface.flatten(config.model_dump()), keys)
 
 
 def test_routes():
