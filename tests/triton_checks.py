@@ -1,4 +1,4 @@
-"""Checks of the Triton kernels, which gpu/test_triton.py runs on a GPU or in a child process.
+"""Checks of the Triton kernels, which kernels/test_triton.py runs on a GPU or in a child process.
 
 Triton decides at import whether it interprets or compiles, so one process cannot do both.
 """
@@ -16,7 +16,9 @@ import hexzero
 from hexzero.devices import device, fast_paths
 from hexzero.graphs.batch import Buffers, GraphBatch
 from hexzero.inference.device_lane import pad
-from hexzero.kernels import ops
+from hexzero.kernels import ops, torch_ops
+
+OPTIONS = [(relu, residual) for relu in (True, False) for residual in ("same", None, "float32")]
 
 
 def example_batch(padded):
@@ -37,15 +39,15 @@ def example_batch(padded):
     return buffers.batch.head(*shape)
 
 
-def slow_convolve(x, weight, bias, residual, batch):
+def slow_convolve(x, weight, bias, residual, batch, activation):
     total = x @ weight[0] + bias + (0 if residual is None else residual)
     for direction, sources in enumerate(batch.neighbors.long().T):
         total = total + (sources >= 0)[:, None] * x[sources] @ weight[1 + direction]
-    return total.relu()
+    return total.relu() if activation else total
 
 
 def slow_pool(x, batch):
-    empty = torch.cat([x.new_zeros(x.shape[1]), -x.new_ones(x.shape[1])])
+    empty = x.new_zeros(2 * x.shape[1])
     parts = x.split(batch.node_ptr.diff().tolist())
     return torch.stack([torch.cat([p.mean(0), p.amax(0)]) if len(p) else empty for p in parts])
 
@@ -61,11 +63,11 @@ def assert_same(fast, slow, inputs, where, tolerance):
     for actual, expected in zip(*results, strict=True):
         atol = tolerance * expected.abs().max().item()
         torch.testing.assert_close(actual.double().cpu(), expected, atol=atol, rtol=0)
+    return results[0][0]
 
 
-def check_operations(channels, dtype, padded, where="cpu"):
-    from hexzero.kernels import triton_ops
-
+def check_operations(channels, dtype, padded, where="cpu", options=OPTIONS):
+    """`options` are the convolution's: whether a ReLU follows, and the residual's type."""
     torch.manual_seed(channels)
     batch = example_batch(padded)
     there = batch.to(where)
@@ -78,28 +80,39 @@ def check_operations(channels, dtype, padded, where="cpu"):
     weight, bias = numbers(7, channels, channels, steps=64), numbers(channels, steps=8)
     # bf16 keeps 8 bits of a result, and the interpreter rounds it towards zero.
     tolerance = 2**-7 if dtype == torch.bfloat16 else 1e-5
-    for skip in [[residual], []][: 2 if channels <= 32 or where != "cpu" else 1]:
-        assert_same(
-            lambda x, w, b, r=None: triton_ops.convolve(x, w, b, r, there.neighbors),
-            lambda x, w, b, r=None: slow_convolve(x, w, b, r, batch),
+    for relu, kind in options:
+        skip = {None: [], "same": [residual], "float32": [residual.float()]}[kind]
+        out = assert_same(
+            lambda x, w, b, r=None, relu=relu: ops.convolve(x, w, b, r, there, relu),
+            lambda x, w, b, r=None, relu=relu: slow_convolve(x, w, b, r, batch, relu),
             [x, weight, bias, *skip],
             where,
             tolerance,
         )
+        assert out.dtype == (torch.float32 if kind == "float32" else dtype)
+    # A channel's maximum, with ties, is 2, 1, 0, -1, -2 or -3.
+    shifted = x - (torch.arange(channels) % 6).to(dtype)
     assert_same(
-        lambda x: triton_ops.pool(x, there.node_ptr),
-        lambda x: slow_pool(x, batch),
-        [x.relu()],
-        where,
-        tolerance,
+        lambda x: ops.pool(x, there), lambda x: slow_pool(x, batch), [shifted], where, tolerance
     )
     assert_same(
-        lambda x, rows: triton_ops.add_per_graph(x, rows, there.node_graph, there.node_ptr),
+        lambda x, rows: ops.add_per_graph(x, rows, there),
         lambda x, rows: x + rows[batch.node_graph],
         [x, numbers(batch.graphs, channels, steps=4).to(dtype)],
         where,
         tolerance,
     )
+
+
+def check_triton(*arguments):
+    """The same on Triton alone, in any type, and with no fallback."""
+    from hexzero.kernels import triton_ops
+
+    with (
+        mock.patch.object(ops, "_fused", lambda _, operation: operation(triton_ops)),
+        fast_paths.without(["cpu_kernels"]),
+    ):
+        check_operations(*arguments)
 
 
 def check_nan_is_kept(where="cpu"):
@@ -110,7 +123,7 @@ def check_nan_is_kept(where="cpu"):
     x = torch.ones(len(batch.x), 32, device=where, dtype=torch.bfloat16)
     x[0, 0] = torch.nan
     weight, bias = torch.ones(7, 32, 32, device=where), torch.zeros(32, device=where)
-    out = triton_ops.convolve(x, weight, bias, None, batch.neighbors)
+    out = triton_ops.convolve(x, weight, bias, None, batch.neighbors, True)
     assert out[0].isnan().all() and out[-1].isfinite().all()
 
 
@@ -135,7 +148,7 @@ def network_errors():
     exact = run()
     with mock.patch.object(device, "has_bf16", lambda _: True):
         with (
-            mock.patch.object(ops, "gather_convolve", None),
+            mock.patch.object(torch_ops, "convolve", None),
             mock.patch.object(triton_ops, "_launch", wraps=triton_ops._launch) as launch,
         ):
             fused = errors()
@@ -163,10 +176,11 @@ def compiled_resources(architecture, channels):
     x = torch.zeros(len(batch.x), channels, dtype=torch.bfloat16, requires_grad=True)
     weight, bias = torch.zeros(7, channels, channels), torch.zeros(channels)
     with mock.patch.object(triton_ops, "_launch", compile_only):
-        hidden = triton_ops.convolve(x, weight, bias, None, batch.neighbors)
+        hidden = triton_ops.convolve(x, weight, bias, None, batch.neighbors, True)
         rows = triton_ops.pool(hidden, batch.node_ptr)[:, :channels]
         skip = triton_ops.add_per_graph(x, rows, batch.node_graph, batch.node_ptr)
-        triton_ops.convolve(hidden, weight, bias, skip, batch.neighbors).sum().backward()
+        out = triton_ops.convolve(hidden, weight, bias, skip, batch.neighbors, True)
+        triton_ops.convolve(out, weight, bias, x.float(), batch.neighbors, False).sum().backward()
     found = []
     for binary in {binary.hash: binary for binary in binaries}.values():
         with tempfile.TemporaryDirectory() as folder:

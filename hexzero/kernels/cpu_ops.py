@@ -8,10 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from hexzero._core import PackedWeight, pool_gradient, relu_gradient, weight_gradient
+from hexzero._core import PackedWeight, pool_gradient, weight_gradient
 from hexzero._core import pool as native_pool
 from hexzero.devices import fast_paths
-from hexzero.graphs.batch import GraphBatch
 
 MAX_CHANNELS = 1024
 # For arithmetic of so many bits: how far a network's logits may be from the exact ones, as the
@@ -73,39 +72,41 @@ def _run(
 class _Convolve(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, links: Tensor
+        ctx: Any,
+        x: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        residual: Tensor | None,
+        links: Tensor,
+        relu: bool,
     ) -> Tensor:
-        out = _run(PackedWeight(weight.detach().numpy()), x, links, bias, residual, True)
-        ctx.save_for_backward(x, weight, links, out)
+        out = _run(PackedWeight(weight.detach().numpy()), x, links, bias, residual, relu)
+        ctx.save_for_backward(x, weight, links, out if relu else None)
         return out
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight, links, out = (tensor.detach() for tensor in ctx.saved_tensors)
-        grad, grad_bias = torch.empty(x.shape), torch.empty(x.shape[1])
-        relu_gradient(grad_out.numpy(), out.numpy(), grad.numpy(), grad_bias.numpy())
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight, links, out = ctx.saved_tensors
+        if out is not None:
+            grad = torch.ops.aten.threshold_backward(grad, out, 0)
         grad_x = _run(PackedWeight(weight.numpy(), adjoint=True), grad, links)
         grad_weight = torch.empty(weight.shape)
         weight_gradient(
             x.numpy(), grad.numpy(), links.numpy(), grad_weight.numpy(), torch.get_num_threads()
         )
-        return grad_x, grad_weight, grad_bias, grad if ctx.needs_input_grad[3] else None, None
+        grad_residual = grad if ctx.needs_input_grad[3] else None
+        return grad_x, grad_weight, grad.sum(0), grad_residual, None, None
 
 
 def convolve(
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor,
-    residual: Tensor | None,
-    batch: GraphBatch,
-    packed: PackedWeight | None,
+    x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, links: Tensor, relu: bool
 ) -> Tensor:
     if torch.is_grad_enabled():
-        return _Convolve.apply(x, weight, bias, residual, batch.neighbors)
+        return _Convolve.apply(x, weight, bias, residual, links, relu)
     # Packing costs about as much as one graph, so nothing is kept that could go stale.
-    packed = packed or PackedWeight(weight.detach().numpy(), fixed=in_fixed_point())
-    return _run(packed, x, batch.neighbors, bias, residual, True)
+    packed = PackedWeight(weight.detach().numpy(), fixed=in_fixed_point())
+    return _run(packed, x, links, bias, residual, relu)
 
 
 def _native_pool(x: Tensor, node_ptr: Tensor) -> Tensor:
@@ -130,5 +131,5 @@ class _Pool(torch.autograd.Function):
         return grad, None
 
 
-def pool(x: Tensor, batch: GraphBatch) -> Tensor:
-    return (_Pool.apply if torch.is_grad_enabled() else _native_pool)(x, batch.node_ptr)
+def pool(x: Tensor, node_ptr: Tensor) -> Tensor:
+    return (_Pool.apply if torch.is_grad_enabled() else _native_pool)(x, node_ptr)

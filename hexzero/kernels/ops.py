@@ -6,13 +6,9 @@ from types import ModuleType
 import torch
 from torch import Tensor
 
-from hexzero._core import PackedWeight
 from hexzero.devices import device, fast_paths
 from hexzero.graphs.batch import GraphBatch
 from hexzero.kernels import cpu_ops, torch_ops
-from hexzero.kernels.torch_ops import autocast_dtype, gather_convolve, scatter_pool
-
-__all__ = ["add_per_graph", "convolve", "fuses", "gather_convolve", "pool", "scatter_pool"]
 
 
 def fuses(where: torch.device, channels: int) -> bool:
@@ -28,7 +24,7 @@ def _fused(x: Tensor, operation: Callable[[ModuleType], Tensor]) -> Tensor | Non
     """The result on the Triton kernels, or None if they do not apply."""
     if (
         torch.compiler.is_compiling()
-        or x.dtype != torch.bfloat16
+        or torch_ops.autocast_dtype(x) != torch.bfloat16
         or not 0 < x.numel() < 1 << 30  # the kernels' offsets are 32-bit
         or not fuses(x.device, x.shape[1])
     ):
@@ -50,23 +46,30 @@ def convolve(
     bias: Tensor,
     residual: Tensor | None,
     batch: GraphBatch,
-    packed: PackedWeight | None = None,
+    activation: bool = True,
 ) -> Tensor:
-    """relu(x @ weight[0] + sum over d of x[neighbour d] @ weight[1 + d] + bias + residual)."""
-    if cpu_ops.suits(x):
-        return cpu_ops.convolve(x, weight, bias, residual, batch, packed)
-    x, out = x.to(autocast_dtype(x)), None
-    if weight.shape[1:] == (x.shape[1], x.shape[1]):
-        out = _fused(x, lambda ops: ops.convolve(x, weight, bias, residual, batch.neighbors))
-    return gather_convolve(x, weight, bias, residual, batch) if out is None else out
+    """x @ weight[0] + sum over d of x[neighbour d] @ weight[1 + d] + bias + residual.
+
+    With `activation`, a ReLU follows. Under autocast, a float32 residual gives a float32 sum.
+    """
+    square, out = weight.shape[1] == weight.shape[2], None
+    if residual is not None:
+        residual = residual.expand(x.shape[0], weight.shape[2])
+    if square and cpu_ops.suits(x):
+        return cpu_ops.convolve(x, weight, bias, residual, batch.neighbors, activation)
+    x = x.to(torch_ops.autocast_dtype(x))  # casting first halves what a gather moves
+    given = x, weight, bias, residual
+    if square:
+        out = _fused(x, lambda ops: ops.convolve(*given, batch.neighbors, activation))
+    return torch_ops.convolve(*given, batch, activation) if out is None else out
 
 
 def pool(x: Tensor, batch: GraphBatch) -> Tensor:
-    """[graphs, 2 * channels]: the mean and the maximum of each graph's activations."""
+    """[graphs, 2 * channels]: the mean and the maximum over each graph, or zeros if it is empty."""
     if cpu_ops.suits(x):
-        return cpu_ops.pool(x, batch)
+        return cpu_ops.pool(x, batch.node_ptr)
     out = _fused(x, lambda ops: ops.pool(x, batch.node_ptr))
-    return scatter_pool(x, batch) if out is None else out
+    return torch_ops.pool(x, batch) if out is None else out
 
 
 def add_per_graph(x: Tensor, rows: Tensor, batch: GraphBatch) -> Tensor:

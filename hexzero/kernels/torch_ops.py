@@ -57,29 +57,35 @@ class _GatherProduct(torch.autograd.Function):
         return gathered @ adjoint(weight).flatten(0, 1), grad_weight, grad.sum(0), None
 
 
-def gather_convolve(
-    x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, batch: GraphBatch
+def convolve(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    residual: Tensor | None,
+    batch: GraphBatch,
+    activation: bool,
 ) -> Tensor:
-    """`ops.convolve` as one gather and one matrix product."""
-    dtype = autocast_dtype(x)  # casting first halves what the gather moves
+    """`ops.convolve` as one gather and one matrix product, in the type of `x`."""
     product = _GatherProduct.apply if torch.is_grad_enabled() else _GatherProduct.forward
-    out = product(x.to(dtype), weight.to(dtype), bias.to(dtype), batch.taps)
-    return (out if residual is None else out + residual).relu()
+    out = product(x, weight.to(x.dtype), bias.to(x.dtype), batch.taps)
+    out = out if residual is None else out + residual
+    return out.relu() if activation else out
 
 
 def _widened(x: Tensor) -> Tensor:
     return x.to(torch.promote_types(x.dtype, torch.float32))
 
 
-def scatter_pool(x: Tensor, batch: GraphBatch) -> Tensor:
+def pool(x: Tensor, batch: GraphBatch) -> Tensor:
     """`ops.pool`. No shape depends on the data, so the host never waits for the device."""
-    x = _widened(x)
+    x, sizes = _widened(x), batch.node_ptr.diff().unsqueeze(1)
     zeros = x.new_zeros(batch.graphs, x.shape[1])
     index = batch.node_graph.long().unsqueeze(1).expand_as(x)
     # index_add would export to ONNX as ScatterND, which onnxruntime races on when indices repeat.
-    mean = zeros.scatter_add(0, index, x) / batch.node_ptr.diff().clamp(min=1).unsqueeze(1)
-    # Starting from -1 keeps the start out of ties, and so out of the gradient. x is never negative.
-    return torch.cat([mean, (zeros - 1).scatter_reduce(0, index, x, "amax")], dim=1)
+    mean = zeros.scatter_add(0, index, x) / sizes.clamp(min=1)
+    # Even with include_self=False, a start that ties with the maximum takes some of its gradient.
+    start = zeros.masked_fill(sizes > 0, -torch.inf)
+    return torch.cat([mean, start.scatter_reduce(0, index, x, "amax")], dim=1)
 
 
 def add_per_graph(x: Tensor, rows: Tensor, batch: GraphBatch) -> Tensor:

@@ -11,6 +11,7 @@ import triton.language as tl
 INTERPRETED = tl.constexpr(triton.knobs.runtime.interpret)
 DEGREE = tl.constexpr(6)
 TAPS = tl.constexpr(7)
+RESIDUAL, BIAS, RELU = tl.constexpr(1), tl.constexpr(2), tl.constexpr(4)
 
 
 @triton.jit
@@ -35,19 +36,19 @@ def _finish(
     out: tl.tensor,
     places: tl.tensor,
     inside: tl.tensor,
-    activate: tl.tensor,
-    add_residual: tl.tensor,
+    finish: tl.tensor,
 ) -> None:
-    if add_residual != 0:
+    if finish & RESIDUAL:
         total += tl.load(residual + places, inside, other=0.0).to(tl.float32)
-    if activate != 0:
+    if finish & BIAS:
         total += tl.load(bias)[None, :]
+    if finish & RELU:
         total = tl.where(total < 0, 0.0, total)  # unlike a maximum, this keeps NaN
     tl.store(out + places, total.to(out.dtype.element_ty), inside)
 
 
-# The flags are not constants, so that a network needs one compilation and not three.
-@triton.jit(do_not_specialize=["nodes", "activate", "add_residual"])
+# `finish` is not a constant, so that a network needs one compilation and not three.
+@triton.jit(do_not_specialize=["nodes", "finish"])
 def convolve(
     x: tl.tensor,
     neighbors: tl.tensor,
@@ -56,8 +57,7 @@ def convolve(
     residual: tl.tensor,
     out: tl.tensor,
     nodes: tl.tensor,
-    activate: tl.tensor,  # add the bias and apply a ReLU
-    add_residual: tl.tensor,
+    finish: tl.tensor,  # the sum of whichever of RESIDUAL, BIAS and RELU follow the product
     CHANNELS: tl.constexpr,
     ROWS: tl.constexpr,
     DEPTH: tl.constexpr,
@@ -84,10 +84,10 @@ def convolve(
             last_total = _dot(gathered, tl.load(matrix + last_columns[None, :]), last_total)
     starts, inside = rows[:, None] * CHANNELS, rows[:, None] < nodes
     places = starts + columns[None, :]
-    _finish(total, bias + columns, residual, out, places, inside, activate, add_residual)
+    _finish(total, bias + columns, residual, out, places, inside, finish)
     if NARROW > 0:
         last_places, last_bias = starts + last_columns[None, :], bias + last_columns
-        _finish(last_total, last_bias, residual, out, last_places, inside, activate, add_residual)
+        _finish(last_total, last_bias, residual, out, last_places, inside, finish)
 
 
 @triton.jit(do_not_specialize=["nodes", "span"])
@@ -167,7 +167,7 @@ def pool(
     begin, end = tl.load(node_ptr + graph), tl.load(node_ptr + graph + 1)
     columns = tl.program_id(1) * COLUMNS + tl.arange(0, COLUMNS)
     total = tl.zeros((ROWS, COLUMNS), tl.float32)
-    top = total - 1
+    top = total + tl.where(end > begin, float("-inf"), 0.0)
     for start in range(begin, end, ROWS):
         rows = start + tl.arange(0, ROWS)[:, None]
         inside = (rows < end) & (columns[None, :] < channels)

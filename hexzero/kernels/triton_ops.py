@@ -48,16 +48,23 @@ def _registers(most: int) -> dict[str, int]:
 
 
 def _convolve(
-    x: Tensor, neighbors: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, relu: bool
+    x: Tensor,
+    links: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    residual: Tensor | None = None,
+    relu: bool = False,
 ) -> Tensor:
-    """Without `relu`, the bias is not read either."""
-    (nodes, channels), out = x.shape, torch.empty_like(x)
+    finish = (residual is not None) + 2 * (bias is not None) + 4 * relu
+    # What is absent is not read, but a stand-in of its usual type saves a compilation.
+    bias = weight.view(torch.float32) if bias is None else bias
+    residual = x if residual is None else residual
+    (nodes, channels), out = x.shape, torch.empty_like(residual)
     tiles, options = _product_options(channels)
-    tensors = x, neighbors, weight, bias, x if residual is None else residual, out
-    flags = int(relu), int(residual is not None)
+    tensors = x, links, weight, bias, residual, out
     options |= {"ROWS": ROWS, "DEPTH": 16 if channels % 32 else 32}
     options |= _registers(128 if options["num_warps"] == 8 else 168)  # two blocks, or three
-    _launch(kernels.convolve, (_blocks(nodes, ROWS), tiles), *tensors, nodes, *flags, **options)
+    _launch(kernels.convolve, (_blocks(nodes, ROWS), tiles), *tensors, nodes, finish, **options)
     return out
 
 
@@ -86,29 +93,40 @@ class _Convolve(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, links: Tensor
+        ctx: Any,
+        x: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        residual: Tensor | None,
+        links: Tensor,
+        relu: bool,
     ) -> Tensor:
         weight = weight.to(x.dtype).contiguous()
-        out = _convolve(x, links, weight, bias, residual, relu=True)
-        ctx.save_for_backward(x, weight, bias, links, out)
+        out = _convolve(x, links, weight, bias, residual, relu)
+        ctx.save_for_backward(x, weight, links, out if relu else None)
         return out
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight, bias, links, out = ctx.saved_tensors
-        grad, grad_bias = _activation_gradient(grad_out.contiguous(), out)
-        grad_x = _convolve(grad, links, adjoint(weight).contiguous(), bias, None, relu=False)
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        (x, weight, links, out), grad = ctx.saved_tensors, grad.contiguous()
+        if out is None:
+            grad_bias = grad.sum(0, dtype=torch.float32)
+        else:
+            grad, grad_bias = _activation_gradient(grad, out)
         grad_residual = grad if ctx.needs_input_grad[3] else None
-        return grad_x, _weight_gradient(x, links, grad), grad_bias, grad_residual, None
+        grad = grad.to(x.dtype)
+        grad_x = _convolve(grad, links, adjoint(weight).contiguous())
+        return grad_x, _weight_gradient(x, links, grad), grad_bias, grad_residual, None, None
 
 
 def convolve(
-    x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, neighbors: Tensor
+    x: Tensor, weight: Tensor, bias: Tensor, residual: Tensor | None, links: Tensor, relu: bool
 ) -> Tensor:
-    skip = None if residual is None else residual.to(x.dtype).expand_as(x).contiguous()
+    if residual is not None:
+        residual = residual.to(torch.promote_types(x.dtype, residual.dtype)).contiguous()
     bias = bias.float().contiguous()
-    return _Convolve.apply(x.contiguous(), weight, bias, skip, neighbors.contiguous())
+    return _Convolve.apply(x.contiguous(), weight, bias, residual, links.contiguous(), relu)
 
 
 def _pool(x: Tensor, node_ptr: Tensor) -> Tensor:

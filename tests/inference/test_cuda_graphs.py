@@ -17,7 +17,7 @@ from hexzero.inference import cuda_graphs
 from hexzero.inference import lanes as inference
 from hexzero.inference.device_lane import padded_shape
 from hexzero.inference.lanes import DeviceLane, QuickestLane, make_lane
-from hexzero.kernels import ops
+from hexzero.kernels import ops, torch_ops
 from hexzero.nn.checkpoint import load_weights, weights_of
 from hexzero.players.network import NetworkPlayer
 
@@ -120,9 +120,7 @@ def test_other_codes_graphs_do_no_harm(cuda):
 def test_a_failed_capture_is_reported_once_and_search_goes_on_without_a_leak(
     cuda, caplog, monkeypatch
 ):
-    monkeypatch.setattr(
-        ops, "pool", lambda x, batch: ops.scatter_pool(x, batch) + 0 * x.sum().item()
-    )
+    monkeypatch.setattr(ops, "pool", lambda x, batch: torch_ops.pool(x, batch) + 0 * x.sum().item())
     lane = make_lane(network_for(**SMALL), CPU)
     with fast_paths.without([]):  # as in one player's search, after which the path comes back
         assert_serves(lane, some_states())

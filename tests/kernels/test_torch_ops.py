@@ -34,8 +34,8 @@ def test_the_opposite_gather_gives_autograds_gradients(key, encoder):
     batch = GraphBatch.from_states(some_states(key, 2), encoder)
     nodes = len(batch.x)
     assert_same(
-        lambda *inputs: torch_ops.gather_convolve(*inputs, batch),
-        lambda *inputs: slow_convolve(*inputs, batch),
+        lambda *inputs: torch_ops.convolve(*inputs, batch, True),
+        lambda *inputs: slow_convolve(*inputs, batch, True),
         [torch.randn(shape).double() for shape in ((nodes, 3), (7, 3, 5), (5,), (nodes, 5))],
         "cpu",
         1e-12,
@@ -52,7 +52,7 @@ def test_the_convolutions_gradient_scatters_nothing():
 
     batch = GraphBatch.from_states(some_states(), "plain")
     x = torch.ones(len(batch.x), 4, requires_grad=True)
-    total = torch_ops.gather_convolve(x, torch.ones(7, 4, 4), torch.ones(4), None, batch).sum()
+    total = torch_ops.convolve(x, torch.ones(7, 4, 4), torch.ones(4), None, batch, True).sum()
     with Logged():
         total.backward()
     indexing = {name for name in operations if "index" in name or "scatter" in name}

@@ -8,7 +8,7 @@ import torch
 import triton_checks as checks
 from gpu_examples import network_for, some_states
 
-import hexzero.nn
+import hexzero.kernels
 from hexzero.devices import device, fast_paths
 from hexzero.graphs.batch import GraphBatch
 
@@ -38,16 +38,17 @@ def compiler():
 
 
 @pytest.mark.parametrize(
-    ("channels", "dtype", "padded"),
+    ("channels", "dtype", "padded", "options"),
     [
-        (16, torch.float32, True),  # one tile
-        (96, torch.bfloat16, True),  # a wide tile and a narrow one
-        (160, torch.float32, False),  # two such pairs, and two tiles of inputs
+        (16, torch.float32, True, [(True, None), (False, None), (False, "same")]),  # one tile
+        (16, torch.bfloat16, False, [(True, "float32"), (False, "float32")]),
+        (96, torch.bfloat16, True, [(True, "same")]),  # a wide tile and a narrow one
+        (160, torch.float32, False, [(False, "same")]),  # two such pairs, two tiles of inputs
     ],
     ids=str,
 )
-def test_interpreted_kernels_match_the_reference(interpreter, channels, dtype, padded):
-    interpreter(checks.check_operations, channels, dtype, padded)
+def test_interpreted_kernels_match_the_reference(interpreter, channels, dtype, padded, options):
+    interpreter(checks.check_triton, channels, dtype, padded, "cpu", options)
 
 
 def test_the_activation_keeps_nan(interpreter):
@@ -65,7 +66,8 @@ def test_the_network_uses_every_kernel_and_loses_no_more_than_bf16_does(interpre
 @pytest.mark.parametrize("architecture", SHARED_BYTES)
 def test_kernels_compile_without_spills(compiler, architecture, channels):
     found = compiler(checks.compiled_resources, architecture, channels)
-    assert sorted(kernel["name"] for kernel in found) == sorted(KERNELS)
+    # The second convolution is for a float32 residual.
+    assert sorted(kernel["name"] for kernel in found) == sorted([*KERNELS, "convolve"])
     for kernel in found:
         assert kernel["registers"] and not kernel["spilled"], kernel
         assert kernel["shared"] <= SHARED_BYTES[architecture], kernel
@@ -79,14 +81,14 @@ def test_kernels_compile_without_spills(compiler, architecture, channels):
 def test_kernels_match_the_reference_on_the_gpu(channels, padded):
     if not device.has_bf16(torch.device("cuda")):
         pytest.skip("the kernels need bf16")
-    checks.check_operations(channels, torch.bfloat16, padded, "cuda")
+    checks.check_triton(channels, torch.bfloat16, padded, "cuda")
     checks.check_nan_is_kept("cuda")
 
 
 def test_plain_torch_takes_over_when_triton_cannot_run(monkeypatch, caplog):
     monkeypatch.setattr(device, "has_bf16", lambda _: True)
     monkeypatch.setitem(sys.modules, "hexzero.kernels.triton_ops", None)
-    monkeypatch.delattr(hexzero.nn, "triton_ops", raising=False)
+    monkeypatch.delattr(hexzero.kernels, "triton_ops", raising=False)
     network, batch = network_for(), GraphBatch.from_states(some_states(), "tactical")
     with fast_paths.without([]), device.reduced_precision(device.CPU):
         logits = network(batch)[0]

@@ -14,7 +14,7 @@ from hexzero.config import parse
 from hexzero.devices.device import pick_device
 from hexzero.graphs.batch import GraphBatch
 from hexzero.inference.lanes import CpuLane, DeviceLane, bucket, drive, make_lane
-from hexzero.kernels import ops
+from hexzero.kernels import ops, torch_ops
 from hexzero.learning.losses import Targets, losses
 from hexzero.learning.optimizer import orthogonalize
 from hexzero.nn.network import Network, NetworkSpec
@@ -43,17 +43,17 @@ def gradients(output, inputs):
     return torch.autograd.grad(output, inputs, torch.randn_like(output))
 
 
-@pytest.mark.parametrize("convolve", [ops.convolve, ops.gather_convolve])
 @pytest.mark.parametrize("channels", [32, 12])
 @pytest.mark.parametrize("key", ["hex", "hexo"])
-def test_the_fast_layer_is_rgcnconv(key, channels, convolve):
+def test_the_fast_layer_is_rgcnconv(key, channels):
     torch.manual_seed(0)
     batch = GraphBatch.from_states(some_states(key), "plain")
     stock, data = RGCNConv(channels, channels, 6, aggr="add"), batch.to_pyg()
     torch.nn.init.normal_(stock.bias)
     x, residual = (torch.randn(len(batch.x), channels, requires_grad=True) for _ in range(2))
     expected = (stock(x, data.edge_index, data.edge_type) + residual).relu()
-    actual = convolve(x, torch.cat([stock.root[None], stock.weight]), stock.bias, residual, batch)
+    weight = torch.cat([stock.root[None], stock.weight])
+    actual = ops.convolve(x, weight, stock.bias, residual, batch)
     inputs = [x, residual, *stock.parameters()]
     torch.testing.assert_close(actual, expected, atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(
@@ -61,7 +61,7 @@ def test_the_fast_layer_is_rgcnconv(key, channels, convolve):
     )
 
 
-@pytest.mark.parametrize("pool", [ops.pool, ops.scatter_pool])
+@pytest.mark.parametrize("pool", [ops.pool, torch_ops.pool])
 def test_pooling_is_pygs(pool):
     batch = GraphBatch.from_states(some_states(), "tactical")
     x = torch.rand(len(batch.x), 16, requires_grad=True)
