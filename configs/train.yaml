@@ -30,7 +30,7 @@ hydra:
     template: |
       usage: hexzero train [--multirun] [--config-dir DIR] [--cfg job] [KEY=VALUE ...]
 
-      Trains a network by self-play. docs/configuration.md explains every key.
+      Trains a network by self-play. `hexzero manual configuration` explains every key.
 
         KEY=VALUE         sets a key, or chooses a file of a group
         --multirun, -m    trains once for each combination of values with commas between them

@@ -60,5 +60,11 @@ install(TARGETS _core LIBRARY DESTINATION hexzero)
 
 # An editable install reads these from the checkout, so that edits take effect.
 if(NOT SKBUILD_STATE STREQUAL "editable")
-  install(DIRECTORY ../configs ../checkpoints DESTINATION hexzero/bundled)
+  install(DIRECTORY ../configs ../checkpoints ../docs DESTINATION hexzero/bundled)
+  install(FILES ../README.md ../CHANGELOG.md DESTINATION hexzero/bundled)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/../.git) # for run.json
+    execute_process(COMMAND git describe --always --dirty --abbrev=40 --exclude=*
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_FILE ${PROJECT_BINARY_DIR}/COMMIT)
+    install(FILES ${PROJECT_BINARY_DIR}/COMMIT DESTINATION hexzero/bundled)
+  endif()
 endif()

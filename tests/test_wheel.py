@@ -1,5 +1,6 @@
 """docs/extending.md as written, from an installed wheel and outside the checkout."""
 
+import json
 import os
 import re
 import site
@@ -52,6 +53,12 @@ def test_the_example_trains_resumes_and_plays(installed, tmp_path):
     assert done.returncode == 0, done.stderr
     shipped = Path(done.stdout.splitlines()[0])
     assert shipped.is_relative_to(installed.parent) and (shipped / "hex.safetensors").exists()
+    if (ROOT / ".git").exists():
+        head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True).strip()
+        starts = json.loads((tmp_path / "work" / "mine" / "run.json").read_text())["starts"]
+        assert starts[0]["commit"].removesuffix("-dirty") == head
+    page = subprocess.check_output([installed / "hexzero", "manual", "extending"], cwd=tmp_path)
+    assert page == (ROOT / "docs" / "extending.md").read_bytes()
     curves = read_curves(tmp_path / "work" / "mine")
     assert curves["loss/ownership"][-1][0] == 60
     assert curves["learner/learning_rate"][-1][1] == pytest.approx(0.0005)

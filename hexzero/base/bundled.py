@@ -1,6 +1,7 @@
-"""Finds configs/ and checkpoints/: inside an installed wheel, or else in the checkout."""
+"""What comes with the package: its version, and the configs, checkpoints and manual beside it."""
 
 import hashlib
+import subprocess
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,10 +17,24 @@ RELEASED = {
 }
 
 
-def bundled(folder: str) -> Path:
+def bundled(name: str) -> Path:
+    """A file or a folder inside an installed wheel, or else in the checkout."""
     package = Path(__file__).resolve().parents[1]
-    installed = package / "bundled" / folder
-    return installed if installed.is_dir() else package.parent / folder
+    return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / name
+
+
+def commit() -> str | None:
+    """That of the checkout, or of the one that the wheel was built in."""
+    if bundled("COMMIT").exists():
+        return bundled("COMMIT").read_text().strip() or None
+    if not bundled(".git").exists():
+        return None
+    command = ["git", "-C", str(bundled("")), "describe", "--always", "--dirty", "--abbrev=40"]
+    try:
+        found = subprocess.run([*command, "--exclude=*"], capture_output=True, text=True, timeout=9)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return found.stdout.strip() or None
 
 
 def _released(release: str, game: str) -> Path:

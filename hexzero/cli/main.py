@@ -16,6 +16,7 @@ from hexzero.cli import (
     evaluate,
     export,
     interactive,
+    manual,
     node,
     rate,
     solve,
@@ -31,7 +32,7 @@ def _parser() -> argparse.ArgumentParser:
             "hexzero train game.size=5 max_minutes=2 run_dir=runs/first",
             "hexzero eval runs/first --games 20",
         ],
-        "Each command has a --help of its own.",
+        "Each command has a --help of its own, and `hexzero manual` has the rest.",
     )
     parser = argparse.ArgumentParser(prog="hexzero", **about)
     parser.add_argument("--version", action="version", version=VERSION)
@@ -53,8 +54,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     train.add_argument("overrides", nargs=argparse.REMAINDER)
     train.set_defaults(run=_train)
-    modules = evaluate, rate, compare, bench, doctor, analyze, solve, interactive, export, node
-    for module in modules:
+    measuring = evaluate, rate, compare, bench, doctor
+    for module in (*measuring, analyze, solve, interactive, export, node, manual):
         module.add_commands(commands)
     return parser
 

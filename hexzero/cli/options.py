@@ -180,7 +180,7 @@ def add_search_option(parser: argparse._ActionsContainer, flag: str, whose: str)
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help=f"a search option for {whose}, as in docs/search.md; may be repeated",
+        help=f"a search option for {whose}, as in `hexzero manual search`; may be repeated",
     )
 
 

@@ -2,7 +2,6 @@
 
 import json
 import platform
-import subprocess
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from hexzero.base.bundled import commit
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.storage import Format, text_checksum, write_atomically
 from hexzero.config import TrainConfig, parse
@@ -43,18 +43,6 @@ def label_of(overrides: dict[str, str]) -> str:
     return " ".join(f"{key}={value}" if value else key for key, value in overrides.items())
 
 
-def _commit() -> str | None:
-    checkout = Path(__file__).resolve().parents[2]
-    if not (checkout / ".git").exists():
-        return None
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-    try:
-        found = subprocess.run(command, cwd=checkout, capture_output=True, text=True, timeout=10)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return found.stdout.strip() or None
-
-
 def this_start(
     step: int, overrides: Sequence[str], device: str, sources: dict[str, Any]
 ) -> dict[str, Any]:
@@ -66,7 +54,7 @@ def this_start(
         "device": device,
         "sources": sources,
         "versions": {**packages, "python": platform.python_version()},
-        "commit": _commit(),
+        "commit": commit(),
     }
 
 
