@@ -18,7 +18,7 @@ import torch
 from hexzero.bench.stages import null_lane
 from hexzero.config import TrainConfig
 from hexzero.devices.device import use_threads
-from hexzero.inference.lanes import Lane, Outputs, Pool
+from hexzero.inference.driving import Lane, Outputs, Pool
 from hexzero.nn.network import NetworkSpec
 from hexzero.recipes.composing import compose
 from hexzero.resources.cores import plan_resources

@@ -5,14 +5,14 @@ import gc
 import multiprocessing
 from collections.abc import Callable
 
-import torch
-
 import hexzero
 from hexzero import _core
 from hexzero.bench.stages import default_network, null_lane, seconds_per_call, selfplay_pool
 from hexzero.config import TrainConfig
-from hexzero.devices.device import use_threads
-from hexzero.inference.lanes import BATCH_NODES, drive, make_lane
+from hexzero.devices.device import CPU, use_threads
+from hexzero.inference.driving import BATCH_NODES, drive
+from hexzero.inference.export import Export
+from hexzero.inference.lanes import make_lane
 
 CONFIG = TrainConfig()
 Work = Callable[[], object]
@@ -34,7 +34,7 @@ def no_network(start: hexzero.State):
 
 
 def with_network(_: hexzero.State):
-    return make_lane(default_network(CONFIG), torch.device("cpu"))
+    return make_lane(Export(default_network(CONFIG), CPU))
 
 
 def games(k: int) -> Work:

@@ -21,6 +21,8 @@ from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from hexzero.inference import cuda_graphs
+
 WAITS = {torch.ops.aten._local_scalar_dense.default, torch.ops.aten.nonzero.default}
 
 
@@ -83,7 +85,7 @@ class Recorder(TorchDispatchMode):
 
 
 class Cuda:
-    """`install` puts it in place of torch.cuda's functions."""
+    """`install` puts it in place of torch.cuda's functions, and gives the CPU a graph owner."""
 
     def __init__(self):
         self.alive, self.captures, self.replays, self.faults = weakref.WeakSet(), 0, 0, []
@@ -128,6 +130,8 @@ class Cuda:
             self.leaked += [tensor] * self.capture_failed
 
         monkeypatch.setattr(torch.Tensor, "record_stream", record_stream)
+        owner = cuda_graphs.GraphOwner(torch.device("cpu"))
+        monkeypatch.setattr(cuda_graphs, "owner_of", lambda device: owner)
 
     @contextmanager
     def _stream(self, stream):

@@ -1,4 +1,4 @@
-"""Networks and positions for the tests in gpu/."""
+"""Networks and positions for the tests of inference and devices."""
 
 import numpy as np
 import reference as ref
@@ -6,7 +6,10 @@ import torch
 
 from hexzero import _core
 from hexzero.config import parse
+from hexzero.devices.device import CPU
 from hexzero.graphs.batch import GraphBatch
+from hexzero.inference.export import Export
+from hexzero.inference.lanes import make_lane
 from hexzero.nn.network import Network, NetworkSpec
 
 
@@ -25,17 +28,19 @@ def some_states(key="hex", count=5):
     return list(ref.random_positions(ref.variant(key), 0))[1:-1:3][:count]
 
 
+def lane_for(network, device=CPU, **options):
+    return make_lane(Export(network, device, **options))
+
+
 def start_lane(lane, states):
     pool = _core.SearchPool(states[0], "tactical", _core.SearchOptions())
     pool.start(states, range(len(states)), False)
-    with torch.no_grad():
-        lane.start(pool, *pool.collect(10**7))
+    lane.start(pool, *pool.collect(10**7))
 
 
 def lane_outputs(lane, states):
     start_lane(lane, states)
-    with torch.no_grad():
-        return np.concatenate(lane.wait())
+    return np.concatenate(lane.wait())
 
 
 def direct_outputs(network, states):

@@ -15,7 +15,7 @@ from gpu_examples import network_for, some_states
 import hexzero
 from hexzero.devices import device, fast_paths
 from hexzero.graphs.batch import Buffers, GraphBatch
-from hexzero.inference.device_lane import pad
+from hexzero.inference.padding import pad
 from hexzero.kernels import ops, torch_ops
 
 OPTIONS = [(relu, residual) for relu in (True, False) for residual in ("same", None, "float32")]

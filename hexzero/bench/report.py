@@ -1,6 +1,5 @@
 """Runs the measurements and gathers their figures."""
 
-import copy
 import resource
 import sys
 import tempfile
@@ -16,6 +15,7 @@ from hexzero.config import TrainConfig, parse
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU, available_cores, device_name, has_bf16, use_threads
 from hexzero.graphs.batch import GraphBatch
+from hexzero.inference.export import Export
 from hexzero.inference.lanes import make_lane
 from hexzero.nn.network import Network
 from hexzero.players.bots import UctBot
@@ -44,13 +44,14 @@ def _over_pyg(
     config = config.model_copy(update={"learner": small, "model": headless})
     network = stages.default_network(config)
     stock = as_stock_layers(network)
-    stock_forward = stages.forward_seconds(stock, batch, seconds, False)
+    stock_forward = stages.forward_seconds(stock.eval(), batch, seconds)
+    searched = stages.bare_seconds(make_lane(Export(network, CPU)), batch, seconds)
     fast_step, stock_step = (
         stages.learner_seconds_per_sample(config, n, replay, CPU, seconds) for n in (network, stock)
     )
     return {
-        "forward": stock_forward / stages.forward_seconds(network, batch, seconds, True),
-        "forward_float32": stock_forward / stages.forward_seconds(network, batch, seconds, False),
+        "forward": stock_forward / searched,
+        "forward_float32": stock_forward / stages.forward_seconds(network, batch, seconds),
         "train_step": stock_step / fast_step,
     }
 
@@ -68,7 +69,7 @@ def _fused_over_plain(
         return None
 
     def times() -> dict[str, float]:
-        lane = make_lane(copy.deepcopy(network), device)
+        lane = make_lane(Export(network, device))
         step = stages.learner_seconds_per_sample(config, network, replay, device, seconds)
         return {"forward": stages.bare_seconds(lane, batch, seconds), "train_step": step}
 

@@ -14,16 +14,8 @@ from hexzero._core import Replay, SearchOptions, SearchPool, SelfPlayOptions, Se
 from hexzero.config import TrainConfig
 from hexzero.devices.device import synchronize
 from hexzero.graphs.batch import Buffers, GraphBatch
-from hexzero.inference.lanes import (
-    BATCH_NODES,
-    DeviceLane,
-    Lane,
-    Outputs,
-    Pool,
-    drive,
-    evaluate_in,
-    make_lane,
-)
+from hexzero.inference.driving import BATCH_NODES, Lane, Outputs, Pool, drive, evaluate_in
+from hexzero.inference.lanes import TorchLane
 from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.network import Network, NetworkSpec
@@ -172,17 +164,16 @@ class _Recorder:
         return self.lane.wait()
 
 
-@torch.no_grad()
 def bare_seconds(lane: Lane, batch: GraphBatch, seconds: float) -> float:
     """One forward pass, on a batch that is already on the device."""
     evaluate_in(lane, batch)
-    if not isinstance(lane, DeviceLane):
+    if not isinstance(lane, TorchLane):
         return seconds_per_call(lane.wait, seconds)
 
     def ten_passes() -> None:
         for _ in range(10):
             lane.forward()
-        synchronize(lane.device)
+        synchronize(lane.export.device)
 
     return seconds_per_call(ten_passes, seconds) / 10
 
@@ -219,14 +210,6 @@ def selfplay_rates(
     return SelfPlayRates(evaluations / playing, evaluations / bare, nodes / evaluations, batch)
 
 
-def selfplay_against_network(
-    config: TrainConfig, network: Network, device: torch.device, threads: int, seconds: float
-) -> tuple[float, float, Replay]:
-    """The two rates of `selfplay_rates`, and some games."""
-    rates = selfplay_rates(config, network, device, threads, seconds)
-    return rates.selfplay, rates.bare, quick_replay(config)
-
-
 def learner_seconds_per_sample(
     config: TrainConfig,
     network: Network,
@@ -238,14 +221,10 @@ def learner_seconds_per_sample(
     return seconds_per_call(lambda: learner.train(replay, 0), seconds) / learner.batch_size
 
 
-def forward_seconds(
-    network: Network, batch: GraphBatch, seconds: float, fixed_point: bool
-) -> float:
-    network = copy.deepcopy(network)
-    make_lane(network, torch.device("cpu"))
-    network.pack(fixed_point)
-    with torch.no_grad():
-        return seconds_per_call(lambda: network(batch), seconds)
+@torch.no_grad()
+def forward_seconds(network: Network, batch: GraphBatch, seconds: float) -> float:
+    """Of calling the module, which runs layer by layer in float32."""
+    return seconds_per_call(lambda: network(batch), seconds)
 
 
 def default_network(config: TrainConfig) -> Network:

@@ -3,7 +3,7 @@
 Destroying a graph frees the cuBLAS workspace of the stream that it was captured on, and every other
 graph from that stream still writes there (pytorch/pytorch#193402). So graphs last as long as the
 process. They stay few because they belong to an architecture and not to a network: each runs the
-owner's copy of the model, into which the caller's weights are copied before every replay.
+owner's own export, which takes the caller's weights whenever it holds others.
 """
 
 import copy
@@ -13,16 +13,14 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from hexzero.devices import fast_paths
-from hexzero.devices.device import precision, reduced_precision
+from hexzero.devices.device import precision
 from hexzero.graphs.batch import GraphBatch
+from hexzero.inference.export import Export
 from hexzero.kernels import ops
-from hexzero.nn.network import Network
 
 MAX_GRAPHS = 256  # on one device. Later shapes and architectures run without a graph
 
@@ -30,47 +28,19 @@ _lock = threading.RLock()  # torch allows one capture at a time, and graphs shar
 _owners: dict[torch.device, "GraphOwner"] = {}
 
 
-def evaluate(network: Network, batch: GraphBatch) -> tuple[Tensor, Tensor]:
-    """Each node's logit and each graph's value."""
-    with reduced_precision(batch.x.device):
-        logits, scores = network(batch)
-    if precision(batch.x.device) == torch.float16:
-        scores = scores.where(scores.isfinite(), torch.nan)  # or tanh would hide an overflow
-    return logits, scores.tanh()
-
-
-def overflowed(*outputs: NDArray[np.float32]) -> bool:
-    """Whether a batch that was evaluated in float16 must be again. If so, float16 is given up."""
-    if all(np.isfinite(numbers).all() for numbers in outputs):
-        return False
-    if fast_paths.allowed("fp16"):
-        fast_paths.give_up("fp16", "this network overflows it")
-    return True
-
-
 def evaluation_bytes(device: torch.device, channels: int) -> int:
     """For each node of a batch. About 5 copies of a layer are alive, and with a gather 8 more."""
     return channels * precision(device).itemsize * (6 if ops.fuses(device, channels) else 14)
 
 
-class Tenant:
-    """A network, with what is slow to find out about it for each batch."""
-
-    def __init__(self, network: Network) -> None:
-        self.network = network
-        self.weights = [*network.parameters(), *network.buffers()]
-        self.architecture = (
-            network.spec.model.model_dump_json(),
-            network.spec.game.name,
-            network.spec.encoder,
-            tuple((tensor.shape, tensor.dtype) for tensor in self.weights),
-        )
+def _tensors(export: Export) -> list[Tensor]:
+    return [*export.network.parameters(), *export.network.buffers()]
 
 
 @dataclass(frozen=True)
 class _Program:
     graph: torch.cuda.CUDAGraph
-    weights: list[Tensor]
+    model: Export
     inputs: GraphBatch
     outputs: tuple[Tensor, Tensor]
 
@@ -97,7 +67,7 @@ class GraphOwner:
         self._memory = torch.cuda.graph_pool_handle()
         self._reserved = 0  # the bytes of that pool's largest block
         self._last_replay = torch.cuda.Event()
-        self._models: dict[Hashable, Tenant] = {}
+        self._models: dict[Hashable, Export] = {}
         self._programs: dict[Hashable, _Program] = {}
         self._graphs: list[torch.cuda.CUDAGraph] = []  # with any whose capture failed
         self._failed = False
@@ -117,17 +87,19 @@ class GraphOwner:
             tensor.record_stream(stream)
         return batch
 
-    def run(self, tenant: Tenant, batch: GraphBatch) -> tuple[Tensor, Tensor]:
-        """`evaluate`, as a replay if possible."""
-        key = tenant.architecture, batch.graphs, len(batch.x), fast_paths.switched_off()
+    def run(self, export: Export, batch: GraphBatch) -> tuple[Tensor, Tensor]:
+        """`export.forward`, as a replay if possible."""
+        key = export.architecture, batch.graphs, len(batch.x), fast_paths.switched_off()
         with _lock, torch.cuda.device(self._device), torch.inference_mode(False), torch.no_grad():
             stream = torch.cuda.current_stream()
             stream.wait_event(self._last_replay)  # in case that was on another stream
             if key not in self._programs and len(self) < MAX_GRAPHS:
-                self._capture(key, tenant, batch)
+                self._capture(key, export, batch)
             if (program := self._programs.get(key)) is None:
-                return evaluate(tenant.network, batch)
-            torch._foreach_copy_(program.weights, tenant.weights)
+                return export.forward(batch)
+            if program.model.edition is not export.edition:
+                torch._foreach_copy_(_tensors(program.model), _tensors(export))
+                program.model.edition = export.edition
             for target, source in zip(program.inputs.tensors(), batch.tensors(), strict=True):
                 target.copy_(source)
             program.graph.replay()
@@ -136,15 +108,15 @@ class GraphOwner:
             self._last_replay.record(stream)
         return logits, values
 
-    def _capture(self, key: Hashable, tenant: Tenant, batch: GraphBatch) -> None:
+    def _capture(self, key: Hashable, export: Export, batch: GraphBatch) -> None:
         if self._failed or not fast_paths.allowed("cuda_graphs"):
             return
-        if tenant.architecture not in self._models:
-            self._models[tenant.architecture] = Tenant(copy.deepcopy(tenant.network))
-        model = self._models[tenant.architecture]
+        if export.architecture not in self._models:
+            self._models[export.architecture] = copy.deepcopy(export)
+        model = self._models[export.architecture]
         inputs = GraphBatch(*(tensor.clone() for tensor in batch.tensors()))
         # Libraries set themselves up and Triton compiles on first use, which cannot be captured.
-        evaluate(model.network, batch)
+        model.forward(batch)
         graph = torch.cuda.CUDAGraph()
         self._graphs.append(graph)
         try:
@@ -156,14 +128,14 @@ class GraphOwner:
                     graph, self._memory, self._capture_stream, capture_error_mode="thread_local"
                 ),
             ):
-                channels = model.network.spec.model.channels
+                channels = model.spec.model.channels
                 self._reserve(len(batch.x) * evaluation_bytes(self._device, channels))
-                outputs = evaluate(model.network, inputs)
+                outputs = model.forward(inputs)
         except RuntimeError as error:
             self._failed = True
             fast_paths.give_up("cuda_graphs", error)
         else:
-            self._programs[key] = _Program(graph, model.weights, inputs, outputs)
+            self._programs[key] = _Program(graph, model, inputs, outputs)
 
     def _reserve(self, needed: int) -> None:
         """Puts one block in the pool, for this graph and its like to split.

@@ -1,142 +1,90 @@
-"""Feeds the core's leaves to a network."""
+"""The two ways from a pool of leaves to an export and back: in the core, and in torch."""
 
-import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, cast
-
+import numpy as np
 import torch
-from numpy.typing import NDArray
+from torch import Tensor
 
 from hexzero.devices import fast_paths
-from hexzero.graphs.batch import GraphBatch
-from hexzero.inference.cpu_lane import CpuLane, Outputs, Pool
-from hexzero.inference.cuda_graphs import evaluate
-from hexzero.inference.device_lane import DeviceLane, bucket, pad
-from hexzero.nn.network import Network
+from hexzero.devices.device import precision
+from hexzero.inference import cuda_graphs
+from hexzero.inference.driving import Lane, Outputs, Pool
+from hexzero.inference.export import Export
+from hexzero.inference.padding import SMALL_BATCH, pad, padded_shape
 
-__all__ = [
-    "BATCH_NODES",
-    "CpuLane",
-    "DeviceLane",
-    "Lane",
-    "Outputs",
-    "Pool",
-    "QuickestLane",
-    "bucket",
-    "drive",
-    "evaluate_in",
-    "make_lane",
-    "pad",
-]
-
-# On a CPU a batch's activations should stay in cache. On a GPU it should fill the device.
-BATCH_NODES = {"cpu": 4096, "cuda": 1 << 18, "mps": 1 << 16}
-IN_FLIGHT = 2  # batches: the one that the device is at work on, and its next
+PADDED_ON = {"cuda", "mps"}
 
 
-class Lane(Protocol):
-    """Carries one batch at a time to the network and back."""
-
-    def start(self, pool: Pool, graphs: int, nodes: int) -> None: ...
-
-    def wait(self) -> Outputs: ...
+def make_lane(export: Export) -> Lane:
+    """Any number of lanes may share an export."""
+    return TorchLane(export) if export.packed is None else NativeLane(export)
 
 
-def make_lane(network: Network, device: torch.device, precise: bool = False) -> Lane:
-    """Takes over `network` for inference on `device`. `precise` is CpuLane's."""
-    network.to(device).eval()
-    if device.type == "cpu" and fast_paths.allowed("cpu_kernels"):
-        return CpuLane(network, precise)
-    if device.type == "cuda":
-        # The first batch takes seconds, for Triton to compile, so it must not be on a move's clock.
-        first = GraphBatch.from_states([network.spec.game.start()], network.spec.encoder)
-        with torch.no_grad():
-            evaluate(network, first.to(device))
-    return DeviceLane(network, device)
+class NativeLane:
+    """The core runs the whole network, and no tensor is touched."""
 
-
-@dataclass(frozen=True)
-class _Written:
-    """Stands in for the pool that wrote a batch."""
-
-    batch: GraphBatch
-
-    def write(self, *arrays: NDArray[Any]) -> None:
-        for target, source in zip(arrays, self.batch.tensors(), strict=True):
-            target[: len(source)] = source.numpy()
-
-
-@torch.no_grad()
-def evaluate_in(lane: Lane, batch: GraphBatch) -> Outputs:
-    """What a search would be told of these positions. It lasts until the lane's next batch."""
-    lane.start(cast(Pool, _Written(batch)), batch.graphs, len(batch.x))
-    return lane.wait()
-
-
-class QuickestLane:
-    """Sends each small batch to the GPU or the CPU, whichever has been quicker for about its size.
-
-    A GPU gains on the CPU as batches grow, so once it has won it takes all larger ones untimed.
-    """
-
-    TRIALS = 3  # the least of a few, since a shape's first batch includes its capture
-
-    def __init__(self, gpu: Lane, cpu: Lane) -> None:
-        self._gpu, self._cpu = gpu, cpu
-        self._gpu_from = 2048  # nodes. Even a trial of more would waste a CPU's time
-        self._times: dict[int, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+    def __init__(self, export: Export) -> None:
+        self.export, self._buffers = export, export.spec.buffers()
 
     def start(self, pool: Pool, graphs: int, nodes: int) -> None:
-        self._nodes, self._began = nodes, time.perf_counter()
-        self._lane, self._trial = self._choose(nodes)
-        self._lane.start(pool, graphs, nodes)
-
-    def _choose(self, nodes: int) -> tuple[Lane, list[float] | None]:
-        """A lane, and while it is still on trial the list of its times."""
-        if nodes < self._gpu_from:
-            size = 1 << (nodes.bit_length() - 1)
-            on_gpu, on_cpu = self._times[size]
-            for lane, times in ((self._gpu, on_gpu), (self._cpu, on_cpu)):
-                if len(times) < self.TRIALS:
-                    return lane, times
-            if min(on_cpu) < min(on_gpu):
-                return self._cpu, None
-            self._gpu_from = size
-        return self._gpu, None
+        self._buffers.reserve(graphs, nodes)
+        pool.write(*self._buffers.arrays)
+        self._graphs = graphs
 
     def wait(self) -> Outputs:
-        outputs = self._lane.wait()
-        if self._trial is not None:
-            self._trial.append((time.perf_counter() - self._began) / self._nodes)
-        return outputs
+        packed, (x, neighbors, _, node_ptr) = self.export.packed, self._buffers.arrays
+        assert packed is not None
+        return packed.evaluate(x, neighbors, node_ptr, self._graphs, torch.get_num_threads())
 
 
-def drive(
-    work: Sequence[tuple[Pool, Lane]], max_nodes: int, stop: Callable[[], bool] = lambda: False
-) -> int:
-    """Evaluates leaves until the pools have none or `stop()`, and returns how many.
+class TorchLane:
+    """On CUDA it copies from pinned memory and replays a graph, while the host goes on searching.
 
-    With two pools, one searches while the other's batch is on the device. With three that have a
-    crew, one searches in the background while the next one's batch is being launched as well.
+    Other devices, and networks that cannot be captured, take the same steps without the graph.
+    A user's network sees padding only for a graph's sake, which is where the probe checks it.
     """
-    if len(work) == 1 and type(only := work[0][1]) is CpuLane:
-        return only.serve(work[0][0], max_nodes, stop)
-    evaluated, searching = 0, deque(work)
-    in_flight: deque[tuple[Pool, Lane]] = deque()
-    with torch.no_grad():
-        while searching or in_flight:
-            if searching and len(in_flight) < IN_FLIGHT:
-                pool, lane = searching.popleft()
-                graphs, nodes = pool.collect(max_nodes)
-                if graphs:
-                    lane.start(pool, graphs, nodes)
-                    in_flight.append((pool, lane))
-                    evaluated += graphs
-            else:
-                pool, lane = in_flight.popleft()
-                pool.submit(*lane.wait())
-                if not stop():
-                    searching.append((pool, lane))
-    return evaluated
+
+    def __init__(self, export: Export) -> None:
+        self.export, self._cuda = export, export.device.type == "cuda"
+        self._owner = cuda_graphs.owner_of(export.device) if export.network.standard else None
+        self._always_padded = export.network.standard and export.device.type in PADDED_ON
+        self._buffers = export.spec.buffers(pinned=self._cuda)
+
+    def start(self, pool: Pool, graphs: int, nodes: int) -> None:
+        buffers = self._buffers
+        replays = self._owner is not None and fast_paths.allowed("cuda_graphs")
+        padded = replays or self._always_padded
+        shape = padded_shape(graphs, nodes) if padded else (graphs, nodes)
+        buffers.reserve(*shape)
+        pool.write(*buffers.arrays)
+        if padded:
+            pad(buffers, graphs, nodes, shape)
+        batch, owner = buffers.batch.head(*shape), self._owner
+        self._inputs = batch.to(self.export.device) if owner is None else owner.upload(batch)
+        self._outputs = buffers.by_node[:nodes], buffers.by_graph[:graphs]
+        self._launch()
+
+    def _launch(self) -> None:
+        self._in_fp16 = precision(self.export.device) == torch.float16
+        for target, source in zip(self._outputs, self.forward(), strict=True):
+            target.copy_(source[: len(target)], non_blocking=self._cuda)
+        if self._cuda:
+            # The wait for a large batch sleeps, and leaves its core to search. Others spin.
+            self._done = torch.cuda.Event(blocking=len(self._outputs[0]) > SMALL_BATCH)
+            self._done.record(torch.cuda.current_stream(self.export.device))
+
+    def forward(self) -> tuple[Tensor, Tensor]:
+        """The logits and values of the batch that was last started, left on the device."""
+        if self._owner is None:
+            return self.export.forward(self._inputs)
+        return self._owner.run(self.export, self._inputs)
+
+    def wait(self) -> Outputs:
+        if self._cuda:
+            self._done.synchronize()
+        outputs = self._outputs[0].numpy(), self._outputs[1].numpy()
+        if self._in_fp16 and not all(np.isfinite(numbers).all() for numbers in outputs):
+            if fast_paths.allowed("fp16"):  # another lane may have given it up already
+                fast_paths.give_up("fp16", "this network overflows it")
+            self._launch()
+            return self.wait()
+        return outputs

@@ -1,58 +1,45 @@
 """All of the built-in residual blocks as one native operation, with its gradient."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from hexzero._core import BlockPass
 from hexzero.graphs.batch import GraphBatch
 from hexzero.kernels import cpu_ops
 
 
+class Described(NamedTuple):
+    """A block of a kind that the core knows, with its weights in the order of blocks.hpp."""
+
+    kind: Literal["relu", "relu_pooled"]
+    weights: list[Tensor]
+
+
 def suits(x: Tensor) -> bool:
-    """Only inside `cpu_ops.fixed_point()`; elsewhere each layer runs alone, in float32."""
-    return cpu_ops.suits(x) and cpu_ops.in_fixed_point()
+    """Only for learning inside `cpu_ops.fixed_point()`. Elsewhere each layer runs alone."""
+    return cpu_ops.suits(x) and cpu_ops.in_fixed_point() and torch.is_grad_enabled()
 
 
-def is_unaltered(module: nn.Module) -> bool:
-    """Whether calling it runs its class's `forward` and nothing else, so that the core may."""
-    return not (
-        module._forward_hooks
-        or module._forward_pre_hooks
-        or module._backward_hooks
-        or module._backward_pre_hooks
-        or "forward" in module.__dict__
-    )
-
-
-def is_matrix(module: nn.Module) -> bool:
-    return type(module) is nn.Linear and module.bias is None and is_unaltered(module)
-
-
-def flatten(blocks: Iterable[Any]) -> tuple[Tensor, list[bool]]:
-    """The blocks' weights end to end, as the core takes them, and which blocks are pooled."""
-    parts, pooled = [], []
-    for block in blocks:
-        parts += [block.first.weight, block.first.bias, block.second.weight, block.second.bias]
-        pooled.append(block.summary is not None)
-        if block.summary is not None:
-            parts.append(block.summary.weight)
-    return torch.cat([part.flatten() for part in parts]), pooled
+def flatten(blocks: Sequence[Described]) -> tuple[Tensor, list[bool]]:
+    """The blocks' weights end to end, and their kinds, as the core takes them."""
+    weights = torch.cat([part.flatten() for block in blocks for part in block.weights])
+    return weights, [block.kind == "relu_pooled" for block in blocks]
 
 
 class _Blocks(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, weights: Tensor, pooled: list[bool], batch: GraphBatch, keep: bool
+        ctx: Any, x: Tensor, weights: Tensor, kinds: list[bool], batch: GraphBatch
     ) -> Tensor:
         out = x.new_empty(x.shape)
         ctx.weight_count = len(weights)
         ctx.native = BlockPass(
             weights.detach().numpy(),
-            pooled,
-            keep,
+            kinds,
+            True,
             x.detach().numpy(),
             batch.neighbors.numpy(),
             batch.node_ptr.numpy(),
@@ -69,9 +56,9 @@ class _Blocks(torch.autograd.Function):
         ctx.native.backward(
             grad_out.numpy(), grad_x.numpy(), grad_weights.numpy(), torch.get_num_threads()
         )
-        return grad_x, grad_weights, None, None, None
+        return grad_x, grad_weights, None, None
 
 
-def run(blocks: Iterable[Any], x: Tensor, batch: GraphBatch) -> Tensor:
-    """`for block in blocks: x = block(x, batch)`, for Blocks of two DirectionConvs."""
-    return _Blocks.apply(x, *flatten(blocks), batch, torch.is_grad_enabled())
+def run(blocks: Sequence[Described], x: Tensor, batch: GraphBatch) -> Tensor:
+    """`for block in blocks: x = block(x, batch)`."""
+    return _Blocks.apply(x, *flatten(blocks), batch)

@@ -7,8 +7,6 @@ from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part
 from hexzero.config import LearnerConfig
 from hexzero.devices.device import reduced_precision
-from hexzero.inference.cpu_lane import is_as_built
-from hexzero.kernels.cpu_blocks import is_unaltered
 from hexzero.kernels.cpu_ops import fixed_point
 from hexzero.learning.losses import ChoiceLoss, Loss, SignLoss, losses
 from hexzero.learning.samples import Samples
@@ -43,12 +41,11 @@ class Objective:
         self.targets = {name for term in self._terms.values() for name in term.targets}
 
     def ignores_padding(self) -> bool:
-        """A user's layers, hooks and losses might not."""
+        """A user's layers and losses might not."""
         network, heads = self._network, self._network.heads.values()
         return (
             network.standard
-            and is_as_built(network)
-            and all(type(head) in (NodeHead, GraphHead) and is_unaltered(head) for head in heads)
+            and all(type(head) in (NodeHead, GraphHead) for head in heads)
             and all(type(term) in (SignLoss, ChoiceLoss) for term in self._terms.values())
         )
 

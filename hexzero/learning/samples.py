@@ -7,7 +7,7 @@ import torch
 
 from hexzero._core import Replay
 from hexzero.graphs.batch import GraphBatch
-from hexzero.inference.device_lane import pad, padded_shape
+from hexzero.inference.padding import pad, padded_shape
 from hexzero.learning.losses import Targets
 from hexzero.nn.spec import NetworkSpec
 

@@ -74,6 +74,13 @@ class Block(nn.Module):
             x = ops.add_per_graph(x, self.summary(ops.pool(hidden, batch)), batch)
         return self.second(hidden, batch, x)
 
+    def describe(self) -> cpu_blocks.Described:
+        """For the core, if its layers are DirectionConvs."""
+        weights = [self.first.weight, self.first.bias, self.second.weight, self.second.bias]
+        if self.summary is None:
+            return cpu_blocks.Described("relu", weights)
+        return cpu_blocks.Described("relu_pooled", [*weights, self.summary.weight])
+
 
 class Network(nn.Module):
     """What search and training run: extra features, the built-in network or a user's, and heads.
@@ -86,7 +93,6 @@ class Network(nn.Module):
         self.spec, model = spec, spec.model
         # Whether search needs only the built-in layers, which the fastest paths are written for.
         self.standard = model.conv == "direction" and not (model.network or model.features)
-        self.fixed_point = True  # whether a search on the CPU may round to integers
         self.features = nn.ModuleDict(
             {
                 name: build_part(part, nn.Module, f"model.features.{name}", spec.batch)
@@ -151,22 +157,12 @@ class Network(nn.Module):
                 )
         return dataclasses.replace(batch, x=torch.cat(columns, dim=1))
 
-    def has_plain_blocks(self) -> bool:
-        """Whether they are only built-in layers, without hooks, so that the core can run them."""
-        return all(
-            type(block) is Block
-            and {type(block.first), type(block.second)} <= {DirectionConv, MirroredConv}
-            and (block.summary is None or cpu_blocks.is_matrix(block.summary))
-            and all(map(cpu_blocks.is_unaltered, (block, block.first, block.second)))
-            for block in self.blocks
-        )
-
     def _run_body(self, batch: GraphBatch) -> Mapping[str, Tensor]:
         if self.body is not None:
             return _checked(self.body(batch), batch, bool(self.heads))
         x = self.stem(batch.features()).relu_()
-        if cpu_blocks.suits(x) and self.has_plain_blocks():
-            x = cpu_blocks.run(self.blocks, x, batch)
+        if cpu_blocks.suits(x) and self.spec.model.conv == "direction":
+            x = cpu_blocks.run([block.describe() for block in self.blocks], x, batch)
         else:
             for block in self.blocks:
                 x = block(x, batch)
@@ -184,10 +180,6 @@ class Network(nn.Module):
         outputs = dict(self._run_body(batch))
         outputs |= {name: head(outputs["nodes"], batch) for name, head in self.heads.items()}
         return {name: t if name == "nodes" else t.float() for name, t in outputs.items()}
-
-    def pack(self, fixed_point: bool = True) -> None:
-        """Says whether CPU searches may use fixed point. They pack the weights themselves."""
-        self.fixed_point = fixed_point
 
 
 def _checked(outputs: object, batch: GraphBatch, has_heads: bool) -> Mapping[str, Tensor]:

@@ -14,20 +14,20 @@ from hexzero._core import SearchOptions, SearchPool, State, describe_search_sett
 from hexzero.base.errors import InputError
 from hexzero.config.device import FastPath
 from hexzero.devices import fast_paths
-from hexzero.devices.device import CPU, on_threads, pick_device
+from hexzero.devices.device import on_threads, pick_device
 from hexzero.games import Move, traits
 from hexzero.games.limits import MAX_SIMULATIONS as ENDLESS
 from hexzero.games.limits import Limits
 from hexzero.games.mcts import Report, SearchResult, search_options
-from hexzero.inference.borrowing import Borrowed
-from hexzero.inference.lanes import BATCH_NODES, Lane, QuickestLane, drive, make_lane
+from hexzero.inference.driving import BATCH_NODES, drive
+from hexzero.inference.export import Export
+from hexzero.inference.lanes import make_lane
+from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.network import Network
-from hexzero.players import clock
 from hexzero.players.clock import LEAST_SECONDS, Allowance, TimedPlayer
 from hexzero.probe.running import paths_to_avoid
 
 MAX_SIMULATIONS = 1_000_000
-FIRST_STONE_SHARE = clock.FIRST_STONE_SHARE
 GLANCE_SHARE = 0.1  # of a timed move, to see whether the game is decided
 DECIDED_VALUE = 0.95
 LEAF_SOLVER_NODES = 100
@@ -72,8 +72,8 @@ class NetworkPlayer(TimedPlayer):
     No simulations is the raw policy, without tactics. With `solver` off it has no solver in any
     game, so that its score is the network's. `options` are search options, and override the
     choices made here. choose() and think() go on from the tree of the last call, if it holds
-    their position. `network` stays on its device and in its mode, and each search takes its
-    weights as they are then. One thread at a time may use a player.
+    their position. It searches with an export of `network`, which it leaves as it is: see
+    refresh(). One thread at a time may use a player.
     """
 
     analyzes = True
@@ -101,10 +101,10 @@ class NetworkPlayer(TimedPlayer):
         self._options = options if solver else NO_SOLVER | options
         self._threads, self._device = threads, pick_device(device)
         self._without = paths_to_avoid(network.spec, self._device, fast_paths.named(without))
-        self._borrowed: list[Borrowed] = []
         try:
             with self._at_work():
-                self._lane = self._lane_on(self._device, precise=not (simulations or seconds))
+                self._export = Export(network, self._device, precise=not (simulations or seconds))
+                self._lane = make_lane(self._export)
         except (torch.AcceleratorError, torch.OutOfMemoryError) as error:
             cause = str(error).strip().splitlines()[0]
             raise InputError(
@@ -113,7 +113,6 @@ class NetworkPlayer(TimedPlayer):
         # One core is as quick on one leaf as on several.
         alone = threads == 1 and self._device.type == "cpu"
         self._leaves_at_once = 1 if alone else 8 * min(threads, 16)
-        self._timed_lane: Lane | None = None
         self._random = random.Random(seed)
         self._pools: dict[bool, SearchPool] = {}
 
@@ -123,6 +122,12 @@ class NetworkPlayer(TimedPlayer):
         with on_threads(self._threads), fast_paths.without(self._without) as off:
             yield
         self._without = frozenset(off)  # with any that it has given up
+
+    def refresh(self) -> None:
+        """Takes up the weights that `network` has now, and forgets what it found with others."""
+        with self._at_work():
+            self._export.refresh(weights_of(self.network))
+        self._pools.clear()
 
     @property
     def interleaves(self) -> bool:  # type: ignore[override]
@@ -159,18 +164,6 @@ class NetworkPlayer(TimedPlayer):
         self._pools[vary].configure(options)
         return self._pools[vary]
 
-    def _lane_on(self, device: torch.device, precise: bool = False) -> Lane:
-        self._borrowed.append(Borrowed(self.network, device))
-        return make_lane(self._borrowed[-1].network, device, precise)
-
-    def _lane_within(self, bounds: Limits) -> Lane:
-        """A search by count always takes the same path, so that it repeats."""
-        if self._device == CPU or (bounds.simulations is not None and bounds.seconds is None):
-            return self._lane
-        if self._timed_lane is None:
-            self._timed_lane = QuickestLane(self._lane, self._lane_on(CPU))
-        return self._timed_lane
-
     def _run(
         self,
         states: Sequence[State],
@@ -199,9 +192,7 @@ class NetworkPlayer(TimedPlayer):
             return bounds.stop.is_set() and pool.has_results
 
         with self._at_work():
-            for borrowed in self._borrowed:
-                borrowed.catch_up()
-            drive([(pool, self._lane_within(bounds))], BATCH_NODES[self._device.type], after_batch)
+            drive([(pool, self._lane)], BATCH_NODES[self._device.type], after_batch)
         return so_far()
 
     def _bounds(self, simulations: int | None = None, seconds: float | None = None) -> Limits:

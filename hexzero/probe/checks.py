@@ -15,7 +15,7 @@ from hexzero.config.device import FastPath
 from hexzero.devices import device as devices
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU
-from hexzero.inference import cpu_lane
+from hexzero.inference.export import Export
 from hexzero.kernels import cpu_ops
 from hexzero.nn.network import Network
 from hexzero.nn.spec import NetworkSpec
@@ -62,7 +62,7 @@ def _why_unused(name: str, network: Network, device: torch.device) -> str | None
         fastest = kernel_name()
         with fast_paths.without(["avx512"]):
             return "no kernels in use need it" if kernel_name() == fastest else None
-    if name == "int8" and getattr(cpu_lane.pack_network(network), "bits", None) != 8:
+    if name == "int8" and getattr(Export(network, CPU).packed, "bits", None) != 8:
         return "no kernels in use have it"
     if name in ("bf16", "triton") and not devices.has_bf16(device):
         return "the device has no bf16 in hardware"
@@ -76,7 +76,7 @@ def _why_unused(name: str, network: Network, device: torch.device) -> str | None
 def _limits(name: str, network: Network) -> Errors:
     if name not in CPU_PATHS:  # float32 too, which the environment can turn into TF32
         return BF16_LIMITS
-    bits = getattr(cpu_lane.pack_network(network), "bits", 32)
+    bits = getattr(Export(network, CPU).packed, "bits", 32)
     learner_bits = 16 if fast_paths.allowed("fixed_point") else 32
     tolerance = cpu_ops.TOLERANCE
     return Errors(tolerance[bits], tolerance[learner_bits], cpu_ops.GRADIENT_TOLERANCE)

@@ -12,8 +12,11 @@ from hexzero.config.device import FastPath
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU, reduced_precision
 from hexzero.graphs.batch import GraphBatch
-from hexzero.inference.lanes import evaluate_in, make_lane
+from hexzero.inference.driving import evaluate_in
+from hexzero.inference.export import Export
+from hexzero.inference.lanes import make_lane
 from hexzero.kernels import cpu_ops
+from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.examples import random_positions
 from hexzero.nn.network import Network
 from hexzero.nn.spec import NetworkSpec
@@ -100,12 +103,12 @@ class Comparison:
 
     def _search(self, device: torch.device) -> list[Tensor]:
         """As in self-play, a batch's shape comes back after another, and with new weights."""
-        network, outputs = copy.deepcopy(self.network), list[Tensor]()
-        lane = make_lane(network, device)
+        export, outputs = Export(self.network, device), list[Tensor]()
+        lane, weights = make_lane(export), weights_of(self.network)
         for count in (None, 1, None):
             outputs += map(torch.tensor, evaluate_in(lane, self._encode(count)))
-            with torch.no_grad():
-                network.stem.weight.neg_()
+            weights["stem.weight"] *= -1
+            export.refresh(weights)
         return outputs
 
     def errors(self, device: torch.device) -> Errors:

@@ -20,7 +20,7 @@ from hexzero.evaluation.arena import GAMES_AT_ONCE
 from hexzero.games import traits
 from hexzero.graphs.batch import DEGREE
 from hexzero.inference.cuda_graphs import evaluation_bytes
-from hexzero.inference.lanes import BATCH_NODES
+from hexzero.inference.driving import BATCH_NODES
 from hexzero.kernels import ops
 from hexzero.learning.learner import BATCH_SIZE, REVIVAL_POSITIONS
 from hexzero.nn.network import Network, NetworkSpec

@@ -17,8 +17,9 @@ from hexzero.config import SearchConfig, SelfPlayConfig
 from hexzero.config.device import FastPath
 from hexzero.devices import fast_paths
 from hexzero.devices.device import pick_device
-from hexzero.inference.lanes import BATCH_NODES, Lane, drive, make_lane
-from hexzero.nn.checkpoint import load_weights
+from hexzero.inference.driving import BATCH_NODES, Lane, drive
+from hexzero.inference.export import Export
+from hexzero.inference.lanes import make_lane
 from hexzero.nn.examples import random_positions
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.selfplay.games import join_games
@@ -85,7 +86,7 @@ class Worker:
         self._device = pick_device(recipe.device)
         if self._device.type == "cuda" and self._device.index is not None:
             torch.cuda.set_device(self._device)  # or torch would also take memory on the first GPU
-        self._network = Network(recipe.spec)
+        self._export = Export(Network(recipe.spec), self._device)
         kind, config = "cuda" if stand_in else self._device.type, recipe.selfplay
         lanes = POOLS[kind]
         self._games = -(-(config.games or games_in_flight(recipe.spec, kind)) // lanes)
@@ -112,7 +113,7 @@ class Worker:
             )
             for lane in range(lanes)
         ]
-        new_lane = stand_in or partial(make_lane, self._network, self._device)
+        new_lane = stand_in or partial(make_lane, self._export)
         self.work = [(pool, new_lane()) for pool in self._pools]
         self._logs = [WeightLog(self._games) for _ in self._pools]
         self._staggers: list[Stagger] = []
@@ -167,7 +168,7 @@ class Worker:
 
     def _play(self, order: Order, stop: Callable[[], bool]) -> Harvest:
         if order.weights is not None:
-            load_weights(self._network, order.weights)
+            self._export.refresh(order.weights)
         starts = [self._start(changes) for changes in order.starts]
         for pool in self._pools:
             pool.set_starts(starts)

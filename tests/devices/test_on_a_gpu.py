@@ -6,7 +6,7 @@ import gc
 import numpy as np
 import pytest
 import torch
-from gpu_examples import network_for, some_states
+from gpu_examples import lane_for, network_for, some_states
 from release.golden import shipped
 
 import hexzero
@@ -15,7 +15,8 @@ from hexzero.devices import device, fast_paths
 from hexzero.devices.device import CPU
 from hexzero.graphs.batch import GraphBatch
 from hexzero.inference import cuda_graphs
-from hexzero.inference.lanes import QuickestLane, evaluate_in, make_lane
+from hexzero.inference.driving import evaluate_in
+from hexzero.inference.lanes import PADDED_ON
 from hexzero.kernels import torch_ops
 from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import load_checkpoint
@@ -29,6 +30,11 @@ from hexzero.training.trainer import train
 CUDA = torch.device("cuda")
 # About three times what bf16 loses on a CPU, which a test below holds them to.
 VALUE_LIMIT, KL_LIMIT, GRADIENT_LIMIT = 0.01, 3e-4, 0.3
+
+
+@pytest.fixture(autouse=True)
+def padded_on_the_cpu_too(monkeypatch):
+    monkeypatch.setattr("hexzero.inference.lanes.PADDED_ON", {"cpu", *PADDED_ON})
 
 
 @pytest.fixture
@@ -66,7 +72,7 @@ def search_errors(game, where, change=lambda network: None):
     with torch.no_grad():
         logits, scores = network(batch)
         change(network)
-    given, values = map(torch.tensor, evaluate_in(make_lane(network, where), batch))
+    given, values = map(torch.tensor, evaluate_in(lane_for(network, where), batch))
     divergences = []
     for state, start in zip(states, batch.node_ptr.tolist(), strict=False):
         moves = start + torch.tensor(state.encode(network.spec.encoder)["move_nodes"]).long()
@@ -168,7 +174,7 @@ def test_players_come_and_go_while_another_keeps_its_results(cuda):
         GraphBatch.from_states(some_states() * 50, "tactical"),
         shipped("0.1", "hex"),
     )
-    lane = make_lane(load_checkpoint(path).network, cuda)
+    lane = lane_for(load_checkpoint(path).network, cuda)
     first, used = np.concatenate(evaluate_in(lane, batch)), []
     for _ in range(20):
         player = hexzero.load_player(str(path), simulations=8, device="cuda")
@@ -177,15 +183,5 @@ def test_players_come_and_go_while_another_keeps_its_results(cuda):
         gc.collect()
         torch.cuda.empty_cache()
         np.testing.assert_allclose(np.concatenate(evaluate_in(lane, batch)), first, atol=0.05)
-        used.append((len(cuda_graphs.owner_of(lane.device)), torch.cuda.memory_allocated()))
+        used.append((len(cuda_graphs.owner_of(lane.export.device)), torch.cuda.memory_allocated()))
     assert used[-1][0] == used[4][0] > 0 and used[-1][1] <= used[4][1] + (1 << 20)
-
-
-@pytest.mark.cuda
-def test_a_timed_search_gets_the_same_values_from_either_processor(cuda):
-    network = load_checkpoint(shipped("0.1", "hex")).network
-    batch = GraphBatch.from_states(some_states(count=2), "tactical")
-    expected = network(batch)[1].tanh().detach()
-    lane = QuickestLane(make_lane(copy.deepcopy(network), cuda), make_lane(network, CPU))
-    for _ in range(2 * lane.TRIALS + 1):
-        np.testing.assert_allclose(evaluate_in(lane, batch)[1], expected, atol=0.06)

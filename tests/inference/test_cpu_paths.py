@@ -1,7 +1,6 @@
 """The whole-network and whole-trunk CPU paths against plain torch in float64, in every set."""
 
 import copy
-import pickle
 import platform
 from pathlib import Path
 from unittest import mock
@@ -10,14 +9,14 @@ import numpy as np
 import pytest
 import reference as ref
 import torch
+from gpu_examples import lane_for, lane_outputs
 
 import hexzero
 from hexzero import _core
 from hexzero.config import parse
 from hexzero.devices import fast_paths
 from hexzero.graphs.batch import GraphBatch
-from hexzero.inference.cpu_lane import CpuLane, evaluate, pack_network
-from hexzero.inference.lanes import drive
+from hexzero.inference.driving import evaluate_in
 from hexzero.kernels import cpu_blocks, cpu_ops
 from hexzero.kernels.cpu_ops import TOLERANCE
 from hexzero.nn.heads import NodeHead
@@ -61,16 +60,8 @@ def error(actual, expected):
     return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
 
 
-def started_pool(states, encoder="tactical", simulations=8):
-    pool = _core.SearchPool(states[0], encoder, _core.SearchOptions(simulations=simulations))
-    pool.start(states, range(len(states)))
-    return pool
-
-
-def lane_outputs(lane, states):
-    pool = started_pool(states)
-    lane.start(pool, *pool.collect(10**6))
-    return np.concatenate(lane.wait())
+def evaluate(network, batch):
+    return evaluate_in(lane_for(network), batch)
 
 
 @pytest.mark.usefixtures("every_set")
@@ -85,7 +76,7 @@ def test_the_packed_network_is_the_network(game, encoder, channels):
     logits, values = exact(network, batch)
     for bits, paths in WITHOUT.items():
         with fast_paths.without(paths):
-            used, outputs = pack_network(network).bits, evaluate(network, batch)
+            used, outputs = lane_for(network).export.packed.bits, evaluate(network, batch)
         assert used == bits or (used == 32 and _core.kernel_name() in ("portable", "neon"))
         assert TOLERANCE[used] / 200 < error(outputs[0], logits) < TOLERANCE[used]
         np.testing.assert_allclose(outputs[1], values, atol=TOLERANCE[used] / 2)
@@ -120,6 +111,10 @@ def through_blocks(blocks, x, batch, run):
     return [out.detach(), *torch.autograd.grad(out, [x, *blocks.parameters()], weights)]
 
 
+def natively(blocks, x, batch):
+    return cpu_blocks.run([block.describe() for block in blocks], x, batch)
+
+
 def one_by_one(blocks, x, batch):
     for block in blocks:
         x = block(x, batch)
@@ -134,12 +129,10 @@ def test_the_native_blocks_have_torchs_gradients(channels, threads):
     x = torch.randn(len(batch.x), channels)
     expected = through_blocks(copy.deepcopy(blocks).double(), x.double(), batch, one_by_one)
     with mock.patch.object(torch, "get_num_threads", lambda: threads):
-        actual = through_blocks(blocks, x, batch, cpu_blocks.run)
+        actual = through_blocks(blocks, x, batch, natively)
     assert error(actual[0], expected[0]) < TOLERANCE[16]
     # Rounding switches about one ReLU in a thousand, each of which then has all of its gradient.
     assert max(map(error, actual, expected)) < 0.08
-    with torch.no_grad():
-        torch.testing.assert_close(cpu_blocks.run(blocks, x, batch), actual[0], atol=0, rtol=0)
 
 
 def test_tied_weights_and_heads_learn_through_the_native_blocks():
@@ -164,83 +157,20 @@ def test_fixed_point_is_only_for_those_who_ask():
     assert not cpu_blocks.suits(x)
     with cpu_ops.fixed_point():
         assert cpu_blocks.suits(x) and not cpu_blocks.suits(x.double())
+        with torch.no_grad():
+            assert not cpu_blocks.suits(x)
         for path in ("fixed_point", "cpu_kernels"):
             with fast_paths.without([path]):
                 assert not cpu_blocks.suits(x)
 
 
-def fused_step(network):
-    for parameter in network.parameters():
-        parameter.grad = torch.ones_like(parameter)
-    torch.optim.AdamW(network.parameters(), lr=0.02, fused=True).step()
-
-
-def doubled(network):
-    return {name: 2 * tensor for name, tensor in network.state_dict().items()}
-
-
-UPDATES = {
-    "load": lambda n: n.load_state_dict(doubled(n)),
-    "assign": lambda n: n.load_state_dict(doubled(n), assign=True),
-    "fused": fused_step,
-    "data": lambda n: n.blocks[1].first.weight.data.mul_(3),
-    "new_data": lambda n: setattr(n.stem.bias, "data", n.stem.bias.data + 1),
-    "numpy": lambda n: n.value[2].bias.detach().numpy().fill(3),
-    "module": lambda n: setattr(n, "policy", torch.nn.Linear(32, 1, bias=False)),
-    "other_module": lambda n: setattr(n, "policy", torch.nn.Linear(32, 1)),
-    "hook": lambda n: n.blocks[0].first.register_forward_hook(lambda _, __, out: out + 1),
-    "activation": lambda n: n.value.insert(3, torch.nn.Threshold(9, 9)),
-}
-
-
-@pytest.mark.parametrize("update", UPDATES)
-def test_a_lane_never_answers_with_old_weights(update):
-    network, states = network_for(), ragged_states()
-    lane = CpuLane(network)
-    before = lane_outputs(lane, states)
-    UPDATES[update](network)
-    after = lane_outputs(lane, states)
-    assert np.abs(after - before).max() > 0.1
-    np.testing.assert_array_equal(after, lane_outputs(CpuLane(network), states))
-
-
-def test_serving_a_pool_takes_up_new_weights_too():
-    network, states = network_for(), ragged_states()
-
-    def values(lane):
-        pool = started_pool(states)
-        assert drive([(pool, lane)], 500) == 9 * len(states)
-        return [result["value"] for result in pool.results()]
-
-    lane = CpuLane(network)
-    before = values(lane)
-    UPDATES["numpy"](network)
-    assert before != values(lane) == values(CpuLane(network))
-    assert lane.serve(started_pool(states), 10**6, stop=lambda: True) == len(states)
-
-
-def test_a_network_that_has_searched_can_be_copied_and_pickled():
-    network, states = network_for(), ragged_states()
-    network.pack()
-    expected = lane_outputs(CpuLane(network), states)
-    for twin in copy.deepcopy(network), pickle.loads(pickle.dumps(network)):
-        np.testing.assert_array_equal(lane_outputs(CpuLane(twin), states), expected)
-
-
 @pytest.mark.parametrize("path", ["fixed_point", "simd", "cpu_kernels"])
-def test_a_lane_follows_the_switches_and_otherwise_packs_once(path):
+def test_an_export_heeds_the_switches(path):
     network, states = network_for(), ragged_states()
     expected = np.concatenate(exact(network, GraphBatch.from_states(states, "tactical")))
-    lane = CpuLane(network)
-    with mock.patch(
-        "hexzero.inference.cpu_lane.PackedNetwork", wraps=_core.PackedNetwork
-    ) as packing:
-        fastest, _ = lane_outputs(lane, states), lane_outputs(lane, states)
-        assert packing.call_count == 1
     with fast_paths.without([path]):
-        assert error(lane_outputs(lane, states), expected) < TOLERANCE[32]
-    np.testing.assert_array_equal(lane_outputs(lane, states), fastest)
-    assert error(lane_outputs(CpuLane(network, precise=True), states), expected) < TOLERANCE[16]
+        assert error(lane_outputs(lane_for(network), states), expected) < TOLERANCE[32]
+    assert error(lane_outputs(lane_for(network, precise=True), states), expected) < TOLERANCE[16]
 
 
 def test_without_avx512_comes_avx2(monkeypatch):
@@ -275,4 +205,4 @@ def test_the_sets_on_offer_are_those_that_linux_reports():
 def test_rounding_never_hides_a_weight_that_is_not_finite(name, bad):
     network = network_for()
     network.get_parameter(name).data.view(-1)[5] = bad
-    assert not np.isfinite(lane_outputs(CpuLane(network), ragged_states())).any()
+    assert not np.isfinite(lane_outputs(lane_for(network), ragged_states())).any()

@@ -1,6 +1,5 @@
 """The lifetimes of CUDA graphs, against a stand-in that raises where CUDA would corrupt memory."""
 
-import copy
 import gc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,17 +7,21 @@ import numpy as np
 import pytest
 import torch
 from cuda_stand_in import Cuda, Misuse
-from gpu_examples import direct_outputs, lane_outputs, network_for, some_states, start_lane
+from gpu_examples import (
+    direct_outputs,
+    lane_for,
+    lane_outputs,
+    network_for,
+    some_states,
+    start_lane,
+)
 
 import hexzero
 from hexzero.devices import fast_paths
-from hexzero.devices.device import CPU
 from hexzero.inference import cuda_graphs
-from hexzero.inference import lanes as inference
-from hexzero.inference.device_lane import padded_shape
-from hexzero.inference.lanes import DeviceLane, QuickestLane, make_lane
+from hexzero.inference.padding import padded_shape
 from hexzero.kernels import ops, torch_ops
-from hexzero.nn.checkpoint import load_weights, weights_of
+from hexzero.nn.checkpoint import weights_of
 from hexzero.players.network import NetworkPlayer
 
 SMALL = {"channels": 4, "blocks": 1, "pool_every": 1}
@@ -28,15 +31,13 @@ SMALL = {"channels": 4, "blocks": 1, "pool_every": 1}
 def cuda(monkeypatch):
     stand_in = Cuda()
     stand_in.install(monkeypatch)
-    owner = cuda_graphs.GraphOwner(CPU)
-    monkeypatch.setattr(cuda_graphs, "owner_of", lambda device: owner)
     with fast_paths.without(["cpu_kernels"]):
         yield stand_in
     assert not stand_in.faults and stand_in.current is stand_in.default
 
 
 def assert_serves(lane, states):
-    expected = direct_outputs(lane.network, states)
+    expected = direct_outputs(lane.export.network, states)
     np.testing.assert_allclose(lane_outputs(lane, states), expected, atol=1e-5)
 
 
@@ -68,12 +69,12 @@ def test_graphs_stay_few_over_a_thousand_weight_updates_and_player_loads(cuda):
     networks = [network_for(seed=seed, channels=4, blocks=1) for seed in range(3)]
     batches = [states[:count] for count in (1, 2, 3, 5)]
     expected = [[direct_outputs(network, batch) for batch in batches] for network in networks]
-    worker = make_lane(copy.deepcopy(networks[0]), CPU)
+    worker = lane_for(networks[0])
     for turn in range(1000):
         network, outputs = networks[turn % 3], expected[turn % 3]
-        load_weights(worker.network, weights_of(network))
+        worker.export.refresh(weights_of(network))
         assert np.allclose(lane_outputs(worker, batches[turn % 4]), outputs[turn % 4], atol=1e-5)
-        player = NetworkPlayer(network if turn % 10 else copy.deepcopy(network), 0, device="cpu")
+        player = NetworkPlayer(network, 0, device="cpu")
         player.cycle = player  # so that it dies at a moment of the collector's choosing
         assert player.analyze(states[:1])[0].value == pytest.approx(outputs[0][-1], abs=1e-5)
     assert cuda.replays >= 2000 and cuda.captures == len(cuda.alive) <= len(batches)
@@ -81,37 +82,37 @@ def test_graphs_stay_few_over_a_thousand_weight_updates_and_player_loads(cuda):
 
 def test_the_count_is_bounded_whatever_is_loaded(cuda, monkeypatch):
     monkeypatch.setattr(cuda_graphs, "MAX_GRAPHS", 5)
-    first, states = make_lane(network_for(**SMALL), CPU), some_states()
+    first, states = lane_for(network_for(**SMALL)), some_states()
     for channels in range(1, 9):
-        assert_serves(make_lane(network_for(channels=channels, blocks=1), CPU), states)
+        assert_serves(lane_for(network_for(channels=channels, blocks=1)), states)
         assert_serves(first, states * (channels % 2 * 9 + 1))
     assert cuda.captures == len(cuda.alive) == 5
 
 
 def test_two_networks_in_flight_keep_their_own_weights_and_outputs(cuda):
-    lanes, states = [make_lane(network_for(seed=s, **SMALL), CPU) for s in (1, 2)], some_states()
+    lanes, states = [lane_for(network_for(seed=s, **SMALL)) for s in (1, 2)], some_states()
     for lane, batch in zip(lanes, (states, states[:1]), strict=True):
         start_lane(lane, batch)
     kept = [lane.forward()[1] for lane in lanes]
     for lane, values, batch in zip(lanes, kept, (states, states[:1]), strict=True):
-        expected = direct_outputs(lane.network, batch)
+        expected = direct_outputs(lane.export.network, batch)
         np.testing.assert_allclose(np.concatenate(lane.wait()), expected, atol=1e-5)
         np.testing.assert_allclose(values[: len(batch)], expected[-len(batch) :], atol=1e-5)
 
 
 def test_threads_take_turns(cuda):
-    lanes, states = [make_lane(network_for(seed=s, **SMALL), CPU) for s in range(4)], some_states()
+    lanes, states = [lane_for(network_for(seed=s, **SMALL)) for s in range(4)], some_states()
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(lambda lane: [assert_serves(lane, states) for _ in range(20)], lanes))
     assert cuda.captures == 1
 
 
 def test_other_codes_graphs_do_no_harm(cuda):
-    lane, states = make_lane(network_for(**SMALL), CPU), some_states()
+    lane, states = lane_for(network_for(**SMALL)), some_states()
     theirs = captured(lambda: torch.ones(1))[0]
     theirs.cycle, theirs = theirs, None
     with torch.inference_mode():
-        assert_serves(make_lane(lane.network, CPU), states)
+        assert_serves(lane_for(lane.export.network), states)
     gc.collect()
     assert_serves(lane, states)
     assert cuda.replays == 2 and gc.isenabled()
@@ -121,7 +122,7 @@ def test_a_failed_capture_is_reported_once_and_search_goes_on_without_a_leak(
     cuda, caplog, monkeypatch
 ):
     monkeypatch.setattr(ops, "pool", lambda x, batch: torch_ops.pool(x, batch) + 0 * x.sum().item())
-    lane = make_lane(network_for(**SMALL), CPU)
+    lane = lane_for(network_for(**SMALL))
     with fast_paths.without([]):  # as in one player's search, after which the path comes back
         assert_serves(lane, some_states())
     assert_serves(lane, some_states() * 4)
@@ -129,11 +130,10 @@ def test_a_failed_capture_is_reported_once_and_search_goes_on_without_a_leak(
     assert len(caplog.messages) == 1 and "without cuda_graphs" in caplog.text and not cuda.replays
 
 
-@pytest.mark.parametrize("conv", ["direction", "RGCNConv"])
-def test_a_hooked_network_is_neither_captured_nor_padded(cuda, conv):
-    network, sizes = network_for(conv=conv, **SMALL), []
-    network.register_forward_pre_hook(lambda _, inputs: sizes.append(inputs[0].graphs))
-    assert_serves(make_lane(network, CPU), some_states())
+def test_a_pyg_network_is_neither_captured_nor_padded(cuda):
+    lane, sizes = lane_for(network_for(conv="RGCNConv", **SMALL)), []
+    lane.export.network.register_forward_pre_hook(lambda _, given: sizes.append(given[0].graphs))
+    assert_serves(lane, some_states())
     assert not cuda.captures and set(sizes) == {len(some_states())}
 
 
@@ -141,29 +141,4 @@ def test_a_hooked_network_is_neither_captured_nor_padded(cuda, conv):
 def test_one_games_batches_need_far_fewer_shapes_than_the_bound(game):
     nodes = len(hexzero.new_game(game).encode("tactical")["x"])
     shapes = {padded_shape(n, n * nodes * grown) for n in range(1, 513) for grown in (1, 2)}
-    assert len(shapes) < DeviceLane.MAX_SHAPES / 2
-
-
-def test_small_batches_go_to_the_quicker_lane(monkeypatch):
-    now, used = [0.0], []
-    monkeypatch.setattr(inference.time, "perf_counter", lambda: now[0])
-
-    class Timed:
-        def __init__(self, name, latency, each):
-            self.name, self.latency, self.each = name, latency, each
-
-        def start(self, pool, graphs, nodes):
-            now[0] += self.latency + self.each * nodes + 1000 * (self.name not in used)
-            used.append(self.name)
-
-        def wait(self):
-            return self.name
-
-    lane = QuickestLane(Timed("gpu", 300, 0.01), Timed("cpu", 10, 1))
-
-    def settled_choice(nodes):
-        return [(lane.start(None, 1, nodes), lane.wait())[1] for _ in range(12)][-3:]
-
-    assert settled_choice(100) == ["cpu"] * 3 and settled_choice(1000) == ["gpu"] * 3
-    used[:] = ["gpu"]
-    assert settled_choice(1500) == ["gpu"] * 3 and "cpu" not in used
+    assert len(shapes) < cuda_graphs.MAX_GRAPHS / 2

@@ -5,14 +5,13 @@ import copy
 import numpy as np
 import pytest
 import torch
-from gpu_examples import direct_outputs, network_for, some_states, start_lane
+from gpu_examples import direct_outputs, lane_for, network_for, some_states, start_lane
 
 from hexzero.base.errors import RunError
 from hexzero.bench.stages import quick_replay
 from hexzero.config import LearnerConfig
 from hexzero.devices import device, fast_paths
 from hexzero.devices.device import CPU
-from hexzero.inference.lanes import make_lane
 from hexzero.learning.learner import Learner
 from hexzero.learning.loss_scale import LossScale
 from hexzero.probe import checks
@@ -132,7 +131,7 @@ def infinite_score():
 @pytest.mark.parametrize("make", [swollen, infinite_score])
 def test_search_takes_a_batch_that_overflowed_again_in_float32(turing, caplog, make):
     network, states = make(), some_states()
-    lanes = [make_lane(network, CPU) for _ in range(2)]
+    lanes = [lane_for(network) for _ in range(2)]
     for lane in lanes:  # the second is already on the device when the first one fails
         start_lane(lane, states)
     for lane in lanes:

@@ -95,7 +95,7 @@ def test_steps_and_assessments_have_few_shapes(shapes):
     assert len(set(shapes)) <= 3
 
 
-def test_a_users_loss_and_hooks_see_no_padding(monkeypatch):
+def test_a_users_loss_sees_no_padding(monkeypatch):
     seen = []
 
     class Counting(Loss):
@@ -107,10 +107,7 @@ def test_a_users_loss_and_hooks_see_no_padding(monkeypatch):
     network, replay = network_for(channels=4, blocks=1), replay_of([4])
     losses = {"mine": {"_target_": "__main__.Counting"}}
     learner_for(network, batch_size=5, losses=losses).train(replay, 0)
-    hooked = learner_for(network, batch_size=5)
-    hooked.network.blocks[0].register_forward_hook(lambda _, args, __: seen.append(args[1].graphs))
-    hooked.train(replay, 0)
-    assert seen == [5, 5]
+    assert seen == [5]
 
 
 @pytest.mark.parametrize("pads", [True, False])

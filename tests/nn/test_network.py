@@ -1,19 +1,15 @@
-import copy
 import sys
 import textwrap
 
-import numpy as np
 import pytest
 import reference as ref
 import torch
 from torch_geometric.nn import RGCNConv, global_max_pool, global_mean_pool
 
 import hexzero
-from hexzero import _core
 from hexzero.config import parse
 from hexzero.devices.device import pick_device
 from hexzero.graphs.batch import GraphBatch
-from hexzero.inference.lanes import CpuLane, DeviceLane, bucket, drive, make_lane
 from hexzero.kernels import ops, torch_ops
 from hexzero.learning.losses import Targets, losses
 from hexzero.learning.optimizer import orthogonalize
@@ -86,7 +82,6 @@ def test_the_whole_network_equals_its_stock_twin():
 
 def test_a_graphs_outputs_do_not_depend_on_its_batch():
     network, states = network_for(), some_states()
-    network.pack()
     with torch.no_grad():
         together = network(GraphBatch.from_states(states, "tactical"))
         alone = [network(GraphBatch.from_states([state], "tactical")) for state in states]
@@ -127,33 +122,6 @@ def test_muon_flattens_singular_values_and_keeps_directions():
     torch.testing.assert_close(core, torch.eye(16).expand(2, 16, 16), atol=0.35, rtol=0)
 
 
-def lane_outputs(lane, states):
-    pool = _core.SearchPool(states[0], "tactical", _core.SearchOptions())
-    pool.start(states, range(len(states)))
-    with torch.no_grad():
-        lane.start(pool, *pool.collect(10**6))
-        return np.concatenate(lane.wait())
-
-
-def test_search_sees_the_learners_outputs_in_every_lane():
-    """Through fixed point, and through a GPU's padded buckets, as batches grow and shrink."""
-    network, states = network_for(), some_states("hexo-full")
-    served = copy.deepcopy(network)
-    lanes = [
-        (make_lane(copy.deepcopy(network), CPU), 0.02),
-        (DeviceLane(served, CPU), 1e-4),
-    ]
-    for batch in (states[:2], states * 20, states[:1], states[:2]):
-        logits, scores = network(GraphBatch.from_states(batch, "tactical"))
-        expected = torch.cat([logits, scores.tanh()]).detach().numpy()
-        for lane, tolerance in lanes:
-            np.testing.assert_allclose(lane_outputs(lane, batch), expected, atol=tolerance)
-    before = lane_outputs(lanes[1][0], states)
-    with torch.no_grad():
-        served.policy.weight *= 2
-    assert not np.allclose(lane_outputs(lanes[1][0], states), before)
-
-
 def test_the_gpu_forward_pass_never_reads_data_on_the_host():
     """Tensors on the meta device have no data, so anything that would wait for the GPU raises."""
     batch = GraphBatch.from_states(some_states(), "tactical").to(torch.device("meta"))
@@ -167,34 +135,6 @@ def test_bf16_autocast_stays_close_and_has_gradients():
         reduced = torch.cat(network(batch))
     torch.testing.assert_close(reduced, torch.cat(network(batch)), atol=0.1, rtol=0)
     assert all(g.isfinite().all() for g in gradients(reduced, list(network.parameters())))
-
-
-def test_buckets_are_few_and_waste_little():
-    sizes = {n: bucket(n, 8) for n in range(64, 1 << 18, 37)}
-    assert all(n <= size <= n * 1.125 for n, size in sizes.items())
-    assert len(set(sizes.values())) <= 8 * 12 + 1
-
-
-def test_two_pools_alternate_so_that_search_overlaps_the_network():
-    events, network = [], network_for("hex")
-
-    class Logged(CpuLane):
-        def start(self, *arguments):
-            events.append(1)
-            super().start(*arguments)
-
-        def wait(self):
-            events.append(-1)
-            return super().wait()
-
-    pools = [
-        _core.SearchPool(ref.variant("hex"), "tactical", _core.SearchOptions(simulations=4))
-        for _ in "ab"
-    ]
-    for pool in pools:
-        pool.start([ref.variant("hex")], [0])
-    assert drive([(pool, Logged(network)) for pool in pools], 1000) == 10
-    assert min(np.cumsum(events)[:-1]) == 1  # the device is never left with nothing
 
 
 def test_to_graph():

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from gpu_examples import network_for, some_states
+from gpu_examples import lane_for, network_for, some_states
 from torch._subclasses import FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -10,7 +10,7 @@ from torch.utils._pytree import tree_leaves
 from hexzero.bench.stages import quick_replay
 from hexzero.devices import device, fast_paths
 from hexzero.graphs.batch import GraphBatch
-from hexzero.inference.lanes import evaluate_in, make_lane
+from hexzero.inference.driving import evaluate_in
 from hexzero.learning.learner import Learner
 from hexzero.recipes.composing import compose
 
@@ -45,6 +45,7 @@ def test_the_rule_catches_a_tensor_left_behind():
         torch.ones(3, device=META).index_select(0, torch.tensor([1]))
 
 
+@pytest.mark.filterwarnings("ignore:.*meta parameter")
 @pytest.mark.parametrize(("game", "encoder"), [("hex", "tactical"), ("hexo", "axes")])
 def test_a_learners_step_stays_on_the_device_and_waits_for_it_once(game, encoder, monkeypatch):
     config = compose([f"game={game}", f"encoder={encoder}", "learner.batch_size=4"])
@@ -58,7 +59,7 @@ def test_a_learners_step_stays_on_the_device_and_waits_for_it_once(game, encoder
         learner.restore(learner.arrays())
         learner.train(replay, 1)
         batch = GraphBatch.from_states(some_states(game), encoder)
-        assert evaluate_in(make_lane(learner.average, META), batch)[1].tolist() == [1] * 5
+        assert evaluate_in(lane_for(learner.average, META), batch)[1].tolist() == [1] * 5
 
 
 @pytest.mark.parametrize("off", [[], ["triton"]], ids=["fused", "plain"])

@@ -11,6 +11,7 @@ import torch
 import hexzero
 from hexzero import _core
 from hexzero.games.limits import Limits
+from hexzero.inference.driving import drive
 from hexzero.players import clock, network
 from hexzero.players.network import NetworkPlayer, options_within
 
@@ -151,36 +152,30 @@ def test_the_callers_network_stays_on_its_device_and_in_its_mode(monkeypatch):
     assert all(parameter.is_cpu for parameter in lent.parameters())
 
 
-@pytest.mark.parametrize("training", [False, True])
-def test_a_player_follows_the_callers_weights_in_eval_mode(training):
-    lent = player().network
-    lent.value.append(torch.nn.Dropout(1))
-    engine = NetworkPlayer(lent.train(training), 0, device="cpu")
+def test_a_player_keeps_its_weights_until_it_is_refreshed():
+    engine, limits = player(), Limits(8)
+    before = engine.analyze([HEX], 0)[0].value
     for bias in (-50, 50):
-        lent.value[2].bias.data.fill_(bias)
-        assert engine.analyze([HEX])[0].value == pytest.approx(bias / 50)
-
-
-@pytest.mark.filterwarnings("ignore:.*meta parameter")
-def test_a_timed_search_on_a_gpu_gives_its_small_batches_the_callers_weights(monkeypatch):
-    monkeypatch.setattr(network, "pick_device", lambda _: torch.device("meta"))
-    monkeypatch.setattr(network, "BATCH_NODES", {"meta": 4096})
-    monkeypatch.setattr(network, "QuickestLane", lambda gpu, cpu: cpu)
-    engine = player()
-    for bias, size in ((-50, 4), (50, 5)):  # the same position would keep its tree
         engine.network.value[2].bias.data.fill_(bias)
-        assert engine.think(hexzero.new_game(size=size), Limits(0, 1000)).value == pytest.approx(
-            bias / 50
-        )
+        assert engine.analyze([HEX], 0)[0].value == before
+        engine.think(HEX, limits)  # whose tree and cache must not outlive these weights
+        engine.refresh()
+        fresh = NetworkPlayer(engine.network, device="cpu")
+        assert engine.think(HEX, limits).value == fresh.think(HEX, limits).value
+        assert (before := engine.analyze([HEX], 0)[0].value) == pytest.approx(bias / 50)
 
 
 @pytest.mark.parametrize(("own", "asked"), [(1, 3), (2, 1)])
-def test_a_players_threads_are_those_asked_for_and_the_process_keeps_its_own(own, asked):
+def test_a_players_threads_are_those_asked_for_and_the_process_keeps_its_own(
+    own, asked, monkeypatch
+):
     before, seen = torch.get_num_threads(), set()
     torch.set_num_threads(own)
     try:
         engine = player(simulations=2, threads=asked)
-        engine.network.register_forward_hook(lambda *_: seen.add(torch.get_num_threads()))
+        monkeypatch.setattr(
+            network, "drive", lambda *work: seen.add(torch.get_num_threads()) or drive(*work)
+        )
         engine.choose(HEX)
         assert seen == {asked} and torch.get_num_threads() == own
     finally:

@@ -19,8 +19,7 @@ from hexzero.base.errors import InputError
 from hexzero.devices import device, fast_paths, gpus
 from hexzero.devices.device import CPU
 from hexzero.doctor import report as doctor
-from hexzero.inference import cpu_lane, cuda_graphs
-from hexzero.kernels import torch_ops
+from hexzero.kernels import cpu_blocks, torch_ops
 from hexzero.probe import checks, running, verdicts
 from hexzero.probe.checks import CPU_PATHS, Check, run_checks
 from hexzero.probe.comparison import Comparison, stand_in_for
@@ -43,6 +42,7 @@ def own_cache(monkeypatch, tmp_path):
 def as_if_on_a_gpu(monkeypatch):
     """The CPU takes a GPU's steps: padding, and bf16 by autocast."""
     monkeypatch.setattr(device, "has_bf16", lambda _: True)
+    monkeypatch.setattr("hexzero.inference.lanes.PADDED_ON", {"cpu"})
     with fast_paths.without(["cpu_kernels"]):
         yield
 
@@ -63,13 +63,13 @@ def test_paths_that_do_not_apply_are_not_called_checked():
 
 
 def test_a_native_network_that_misses_a_direction_fails(monkeypatch):
-    def flatten(blocks, right=cpu_lane.cpu_blocks.flatten):
+    def flatten(blocks, right=cpu_blocks.flatten):
         weights, pooled = right(blocks)
-        if not torch.is_grad_enabled() and not fast_paths.switched_off() & {"fixed_point"}:
+        if not weights.requires_grad and not fast_paths.switched_off() & {"fixed_point"}:
             weights[16 * 16 : 2 * 16 * 16] = 0
         return weights, pooled
 
-    monkeypatch.setattr(cpu_lane.cpu_blocks, "flatten", flatten)
+    monkeypatch.setattr(cpu_blocks, "flatten", flatten)
     last = list(run_checks(spec_for(), CPU, CPU_PATHS))[-1]
     assert (last.name, last.ok) == ("fixed_point", False) and "wrong by" in last.detail
 
@@ -96,11 +96,9 @@ def test_the_limits_for_bf16_pass_its_rounding_and_fail_faults(recipe, as_if_on_
 
 def test_graphs_that_miss_new_weights_fail(monkeypatch):
     comparison = Comparison(spec_for())
-    Cuda().install(monkeypatch)
-    owner = cuda_graphs.GraphOwner(CPU)
-    monkeypatch.setattr(cuda_graphs, "owner_of", lambda _: owner)
+    (cuda := Cuda()).install(monkeypatch)
     with fast_paths.without(["cpu_kernels"]):
-        assert comparison.errors(CPU).search < 1e-5 and len(owner) == 2
+        assert comparison.errors(CPU).search < 1e-5 and cuda.captures == 2
         monkeypatch.setattr(torch, "_foreach_copy_", lambda *_: None)
         assert not comparison.errors(CPU).within(checks.BF16_LIMITS)
 
@@ -184,9 +182,7 @@ def test_each_failure_on_a_gpu_gets_a_new_child(children, caplog):
 def bits_at_start_up(**options):
     """The arithmetic that a player's search really uses, in a process that has made none."""
     running._avoided.clear()
-    with mock.patch(
-        "hexzero.inference.cpu_lane.PackedNetwork", wraps=_core.PackedNetwork
-    ) as packing:
+    with mock.patch("hexzero.inference.export.PackedNetwork", wraps=_core.PackedNetwork) as packing:
         player = hexzero.load_player("pretrained", "hex", 2, device="cpu", **options)
         player.choose(hexzero.new_game(size=4))
     assert not fast_paths.switched_off()

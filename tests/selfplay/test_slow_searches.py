@@ -5,7 +5,7 @@ import pytest
 
 import hexzero
 from hexzero import _core
-from hexzero.inference.lanes import drive
+from hexzero.inference.driving import drive
 from hexzero.nn.network import NetworkSpec
 from hexzero.recipes.composing import compose
 from hexzero.selfplay import worker as worker_module
