@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, TypeAdapter, WrapValidator, model_validator
 
 from hexzero._core import State
 from hexzero.config.base import Part, PartName, Settings, modules_of
@@ -30,10 +30,16 @@ ConvArgument = (
 )
 
 
+def _name_or_part(value: object, _: object) -> object:
+    """A plain union would report a mistake once for each of its members."""
+    return value if isinstance(value, str) else TypeAdapter(Part).validate_python(value)
+
+
 class ModelConfig(Settings):
     channels: int = Field(default=32, ge=1, le=1024, strict=True)
     blocks: int = Field(default=4, ge=1, le=64, strict=True)
     pool_every: int = Field(default=2, ge=0, le=64, strict=True)
+    block: Annotated[Part | str, WrapValidator(_name_or_part)] = "relu"
     conv: str = Field(default="direction", pattern=r"^[A-Za-z_][\w.]*$")
     conv_args: dict[str, ConvArgument | str | None] = {}
     network: Part | None = None  # in place of the built-in one, which the keys above describe
@@ -43,12 +49,18 @@ class ModelConfig(Settings):
     def user_modules(self) -> list[str]:
         """Those that must be imported before the model can be built."""
         layer: Part | None = {"_target_": self.conv} if "." in self.conv else None
-        return modules_of([layer, self.network, *self.features.values(), *self.heads.values()])
+        block = None if isinstance(self.block, str) else self.block
+        parts = [layer, block, self.network, *self.features.values(), *self.heads.values()]
+        return modules_of(parts)
 
     @model_validator(mode="after")
     def _arguments_have_a_use(self) -> Self:
         if self.conv == "direction" and self.conv_args:
             raise ValueError("conv_args are for torch-geometric layers, not for conv=direction")
+        if self.block != "relu" and self.conv != "direction":
+            raise ValueError("conv is the layer of block=relu: another block has its own layers")
+        if isinstance(self.block, dict) and self.network:
+            raise ValueError("give block or network, not both")
         if taken := {"policy", "value", "nodes"} & set(self.heads):
             raise ValueError(f"a head cannot be called {min(taken)}: the network has that output")
         return self

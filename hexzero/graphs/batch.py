@@ -68,6 +68,7 @@ class GraphBatch:
     neighbors: Tensor  # [nodes, 6] int32, -1 for none; every link has its reverse
     node_graph: Tensor  # [nodes] int32
     node_ptr: Tensor  # [graphs + 1] int32
+    width: int | None = None  # no graph has more nodes. It saves asking the device
 
     @classmethod
     def from_states(cls, states: Sequence[State], encoder: str, symmetry: int = 0) -> "GraphBatch":
@@ -91,7 +92,11 @@ class GraphBatch:
         return self.x, self.neighbors, self.node_graph, self.node_ptr
 
     def to(self, device: torch.device) -> "GraphBatch":
-        return GraphBatch(*(tensor.to(device, non_blocking=True) for tensor in self.tensors()))
+        # Only CUDA orders a copy that does not block against what the host does next.
+        x, links, owners, starts = (
+            tensor.to(device, non_blocking=device.type == "cuda") for tensor in self.tensors()
+        )
+        return GraphBatch(x, links, owners, starts, self.width)
 
     def head(self, graphs: int, nodes: int) -> "GraphBatch":
         return GraphBatch(
@@ -99,6 +104,7 @@ class GraphBatch:
             self.neighbors[:nodes],
             self.node_graph[:nodes],
             self.node_ptr[: graphs + 1],
+            self.width,
         )
 
     def features(self) -> Tensor:

@@ -84,8 +84,8 @@ class Learner:
             torch._foreach_lerp_(list(self.average.parameters()), self._parameters, 1 / horizon)
             for kept, live in zip(self.average.buffers(), self.network.buffers(), strict=True):
                 kept.copy_(live)
-        period, model = self._config.revive_steps, self.network.spec.model
-        if period and (step + 1) % period == 0 and model.conv == "direction" and not model.network:
+        period = self._config.revive_steps
+        if period and (step + 1) % period == 0 and self.network.revivable():
             metrics["learner/revived_units"] = self._revive(replay, step)
         return metrics
 
@@ -119,7 +119,7 @@ class Learner:
         self._make_room(len(samples.batch.x))
 
         def backward(scale: float) -> Metrics:
-            if not self.network.standard or self.network.heads:
+            if not self.network.built_in:
                 torch.manual_seed(seed)  # a user's layers may use dropout
             values = self._backward(samples, scale)
             numbers = torch.stack([value.detach() for value in values.values()])

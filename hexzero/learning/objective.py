@@ -10,7 +10,6 @@ from hexzero.devices.device import reduced_precision
 from hexzero.kernels.cpu_ops import fixed_point
 from hexzero.learning.losses import ChoiceLoss, Loss, SignLoss, losses
 from hexzero.learning.samples import Samples
-from hexzero.nn.heads import GraphHead, NodeHead
 from hexzero.nn.network import Network
 
 
@@ -41,13 +40,9 @@ class Objective:
         self.targets = {name for term in self._terms.values() for name in term.targets}
 
     def ignores_padding(self) -> bool:
-        """A user's layers and losses might not."""
-        network, heads = self._network, self._network.heads.values()
-        return (
-            network.standard
-            and all(type(head) in (NodeHead, GraphHead) for head in heads)
-            and all(type(term) in (SignLoss, ChoiceLoss) for term in self._terms.values())
-        )
+        """A user's loss might not."""
+        ready_made = all(type(term) in (SignLoss, ChoiceLoss) for term in self._terms.values())
+        return ready_made and self._network.learns_padded
 
     def __call__(self, samples: Samples) -> dict[str, Tensor]:
         """Keyed by the name of the curve. `loss/total` is the sum to minimise."""
@@ -56,8 +51,7 @@ class Objective:
             outputs = self._network.outputs(batch)
         values = losses(outputs["policy"], outputs["value"], batch, samples.targets)
         total = values["loss/policy"] + config.value_weight * values["loss/value"]
-        if config.activation_weight and self._network.body is None:
-            # Nothing normalises the blocks, and in long runs their outputs would grow without end.
+        if config.activation_weight and self._network.swells:
             size = _mean_square(outputs["nodes"], samples)
             values["loss/activations"] = config.activation_weight * size
             total = total + values["loss/activations"]

@@ -1,8 +1,7 @@
-"""The optimiser: a user's, or Muon for convolutions with AdamW."""
+"""The optimiser: a user's, or Muon for the hidden matrices and AdamW for the rest."""
 
 import copy
 import inspect
-import math
 from collections import defaultdict
 from typing import Any
 
@@ -16,23 +15,12 @@ from hexzero.base.parts import build_part, find_class
 from hexzero.base.storage import Arrays
 from hexzero.config import LearnerConfig
 from hexzero.config.base import Part
-from hexzero.nn.network import DirectionConv, Network
+from hexzero.learning.muon import Muon
+from hexzero.nn.network import Network
 
-MOMENTUM = 0.9
 # Pooled features are large and all positive, so a full Adam step on the weights that read them
 # shifts every output at once, and kills units.
 POOLED_RATE = 0.15
-
-
-def orthogonalize(matrices: Tensor) -> Tensor:
-    """Brings the singular values of each tall matrix near 1, by Muon's Newton-Schulz iteration."""
-    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    for _ in range(5):
-        gram = x.mT @ x
-        x = torch.baddbmm(
-            x, x, torch.baddbmm(gram, gram, gram, beta=-4.7750, alpha=2.0315), beta=3.4445
-        )
-    return x
 
 
 class _AdamW:
@@ -85,13 +73,6 @@ class _AdamW:
             )
 
 
-def _reading_pools(network: Network) -> set[Tensor]:
-    if network.body is not None:
-        return set()
-    layers: list[Any] = [network.value[0], *(block.summary for block in network.blocks)]
-    return {layer.weight for layer in layers if layer is not None}
-
-
 def _users(part: Part, parameters: list[Tensor], config: LearnerConfig) -> torch.optim.Optimizer:
     """It decays weights only by an argument of its own, which replaces `learner.weight_decay`."""
     key, defaults = "learner.optimizer", {"lr": config.learning_rate}
@@ -108,8 +89,6 @@ def _users(part: Part, parameters: list[Tensor], config: LearnerConfig) -> torch
 
 
 class Optimizer:
-    """Not torch.optim.Muon, which takes a matrix at a time in bf16, and so is slow on CPUs."""
-
     def __init__(self, network: Network, config: LearnerConfig) -> None:
         self._config = config
         rest = {name: p for name, p in network.named_parameters() if p.requires_grad}
@@ -122,15 +101,13 @@ class Optimizer:
             if "weight_decay" not in config.optimizer and config.weight_decay:
                 self._decayed = {p for p in rest.values() if p.ndim > 1}
         else:
-            layers = [m for m in network.modules() if isinstance(m, DirectionConv)]
-            # They are updated as one stack, so a user's layers of another width go to AdamW.
-            weights = [layer.matrix for layer in layers if layer.matrix in self._names]
-            self._matrices = [w for w in weights if w.shape == weights[0].shape]
+            hidden = set(network.hidden_matrices())
+            self._matrices = [p for p in rest.values() if p in hidden]
             for matrix in self._matrices:
                 del rest[self._names[matrix]]
-            self._torch = _AdamW(list(rest.values()), _reading_pools(network), config)
+            self._torch = _AdamW(list(rest.values()), set(network.pool_readers()), config)
         self._peaks = [group["lr"] / config.learning_rate for group in self._torch.param_groups]
-        self._momentum = torch.zeros_like(torch.stack(self._matrices)) if self._matrices else None
+        self._muon = Muon(self._matrices)
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
@@ -139,24 +116,14 @@ class Optimizer:
             if decayed := [p for p in group["params"] if p in self._decayed and p.grad is not None]:
                 torch._foreach_mul_(decayed, 1 - group["lr"] * self._config.weight_decay)
         self._torch.step()
-        if self._momentum is None:
-            return
-        grads = torch.stack(
-            [torch.zeros_like(w) if w.grad is None else w.grad for w in self._matrices]
-        )
-        self._momentum.lerp_(grads, 1 - MOMENTUM)
-        update = orthogonalize(grads.lerp_(self._momentum, MOMENTUM).flatten(1, 2))
-        scale = 0.2 * math.sqrt(update.shape[1])  # the size of a typical Adam update
-        torch._foreach_mul_(self._matrices, 1 - rate * self._config.weight_decay)
-        torch._foreach_add_(self._matrices, update.view_as(grads).unbind(), alpha=-rate * scale)
+        self._muon.step(rate, self._config.weight_decay)
 
     def _parameters(self) -> list[Tensor]:
         """In the order that torch numbers them."""
         return [p for group in self._torch.param_groups for p in group["params"]]
 
     def _momenta(self) -> dict[str, Tensor]:
-        stack = () if self._momentum is None else self._momentum.unbind()
-        return {f"{self._names[w]}/muon": m for w, m in zip(self._matrices, stack, strict=True)}
+        return {f"{self._names[w]}/muon": m for w, m in self._muon.momenta().items()}
 
     def arrays(self) -> Arrays:
         """Keyed `PARAMETER/KEY`. A plain number's key ends in `#`."""
@@ -191,14 +158,18 @@ class Optimizer:
             return
         arrays = self._named(arrays) if version == 1 else dict(arrays)
         for name, momentum in self._momenta().items():
-            momentum.copy_(torch.tensor(arrays.pop(name)).view_as(momentum))
+            if name in arrays:
+                momentum.copy_(torch.tensor(arrays.pop(name)).view_as(momentum))
         parameters = self._parameters()
         index = {self._names[parameter]: i for i, parameter in enumerate(parameters)}
+        of_muon = {self._names[matrix] for matrix in self._matrices}
         state: dict[int, dict[str, Any]] = defaultdict(dict)
         for name, array in arrays.items():
             owner, _, key = name.partition("/")
             value = array.item() if key.endswith("#") else torch.tensor(array)
-            state[index[owner]][key.removesuffix("#")] = value
+            # A weight that has moved between Muon and AdamW starts with fresh moments.
+            if owner not in of_muon and key != "muon":
+                state[index[owner]][key.removesuffix("#")] = value
         if isinstance(self._torch, _AdamW):
             for number, saved in state.items():
                 for key, own in self._torch.state_of(parameters[number]).items():

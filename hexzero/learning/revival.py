@@ -1,47 +1,29 @@
-"""Restarts the built-in network's dead units, which no gradient reaches any more."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, cast
+"""Restarts dead units, which no gradient reaches any more."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from hexzero.graphs.batch import GraphBatch
-from hexzero.kernels import ops
 from hexzero.nn.network import Network
 
 LEAST_ACTIVITY = 0.0005  # a unit that is on in a smaller share of its rows is dead
 TYPICAL_OUTPUT = 0.3
 
 
-@dataclass(frozen=True)
-class _Layer:
-    """Views of the parameters on both sides of a hidden layer, with its units along axis 0."""
+def _measure(network: Network, batch: GraphBatch) -> dict[nn.Module, tuple[Tensor, ...]]:
+    """For each layer: the share of rows in which each unit is on, and its inputs' two moments."""
+    measured = {}
 
-    weight: Tensor
-    bias: Tensor
-    readers: list[Tensor]
+    def note(layer: nn.Module, given: tuple[Tensor, ...], out: Tensor) -> None:
+        x = given[0]
+        measured[layer] = (out > 0).float().mean(0), x.mean(0), x.square().mean()
 
-
-def _layers(network: Network) -> Iterator[_Layer]:
-    for block in cast(Any, network.blocks):
-        readers = [block.second.matrix.movedim(1, 0)]
-        if block.summary is not None:
-            readers.append(block.summary.weight.unflatten(1, (2, -1)).movedim(2, 0))
-        yield _Layer(block.first.matrix.movedim(2, 0), block.first.bias, readers)
-    hidden, _, last = cast(Any, network.value)
-    yield _Layer(hidden.weight, hidden.bias, [last.weight.T])
-
-
-def _activity(network: Network, batch: GraphBatch) -> Iterator[tuple[Tensor, Tensor]]:
-    """Each hidden layer's inputs, and the share of rows in which each of its units is on."""
-    x = network.stem(network.with_features(batch).features()).relu()
-    for block in cast(Any, network.blocks):
-        yield x, (block.first(x, batch) > 0).float().mean(0)
-        x = block(x, batch)
-    pooled = ops.pool(x, batch)
-    yield pooled, (network.value[0](pooled) > 0).float().mean(0)
+    hooks = [units.layer.register_forward_hook(note) for units in network.revivable()]
+    network.eval()(batch)
+    network.train()
+    for hook in hooks:
+        hook.remove()
+    return measured
 
 
 @torch.no_grad()
@@ -51,17 +33,16 @@ def revive(network: Network, average: Network, batch: GraphBatch, seed: int) -> 
     Nothing reads them at first, so the outputs stay as they were.
     """
     generator, count = torch.Generator().manual_seed(seed), 0
-    measured = list(_activity(network, batch))
-    for (inputs, activity), *copies in zip(
-        measured, _layers(network), _layers(average), strict=True
-    ):
+    measured = _measure(network, batch)
+    for copies in zip(network.revivable(), average.revivable(), strict=True):
+        activity, mean, mean_square = measured[copies[0].layer]
         dead = activity < LEAST_ACTIVITY
         old = copies[0].weight[dead]
         weight = torch.randn(old.shape, generator=generator).to(old)
         fan_in = old.shape[1:].numel()
-        weight *= TYPICAL_OUTPUT / (fan_in * inputs.square().mean()).sqrt().clamp(min=1)
-        # Inputs are never negative, so without this bias a unit would start always on or off.
-        bias = -(weight * inputs.mean(0)).flatten(1).sum(1)
+        weight *= TYPICAL_OUTPUT / (fan_in * mean_square).sqrt().clamp(min=1)
+        # Inputs may all be positive, so without this bias a unit would start always on or off.
+        bias = -(weight * mean).flatten(1).sum(1)
         for layer in copies:
             layer.weight[dead], layer.bias[dead] = weight, bias
             for reader in layer.readers:

@@ -1,12 +1,18 @@
-"""Carries a network's function into a larger one."""
+"""Carries a network's function into a larger one, and checks that it has arrived."""
 
-from typing import Any, cast
+import copy
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from hexzero.base.errors import InputError
+from hexzero.graphs.batch import GraphBatch
+from hexzero.nn.blocks.base import declared
+from hexzero.nn.conv import DirectionConv
+from hexzero.nn.examples import random_positions
 from hexzero.nn.network import Network
+
+TOLERANCE = 1e-4  # of the size of the numbers compared
 
 
 def _obstacles(source: Network, target: Network) -> list[str]:
@@ -15,58 +21,100 @@ def _obstacles(source: Network, target: Network) -> list[str]:
         for s in (source.spec, target.spec)
     )
     free = {"model.heads"}
-    if source.body is None and source.spec.model.conv == "direction":
+    if source.body is None:
         free |= {key for key in ("model.blocks", "model.channels") if new[key] >= old[key]}
         kept = list(source.spec.model.features.items())
         if list(target.spec.model.features.items())[: len(kept)] == kept:
             free.add("model.features")
-    elif source.body is not None:
-        free |= {
-            "model.blocks",
-            "model.channels",
-            "model.pool_every",
-        }  # a user's has no use for them
+    else:  # a user's network has no use for them
+        free |= {"model.blocks", "model.channels", "model.pool_every"}
     return [f"{k} ({old[k]} to {new[k]})" for k in old if old[k] != new[k] and k not in free]
 
 
-def _widen(old: Tensor, new: Tensor, outputs: int, inputs: int) -> None:
+def _places(old: int, new: int, channels: tuple[int, int]) -> Tensor:
+    """Where an axis's old units go. It may be several runs of channels, as means and maxima are."""
+    runs = old // channels[0]
+    if (old, new) != (runs * channels[0], runs * channels[1]):
+        return torch.arange(old)
+    return torch.arange(new).view(runs, -1)[:, : channels[0]].flatten()
+
+
+def _widen(old: Tensor, new: Tensor, outputs: int, places: list[Tensor]) -> None:
     """Old outputs ignore new inputs. New outputs keep their random weights, so that they learn."""
-    new = new.narrow(outputs, 0, old.shape[outputs])
-    new.zero_()
-    new.narrow(inputs, 0, old.shape[inputs]).copy_(old)
+    new.index_fill_(outputs, places[outputs], 0)
+    new[torch.meshgrid(*places, indexing="ij")] = old
 
 
-def _copy(name: str, old: Tensor, new: Tensor) -> None:
-    if old.shape == new.shape:
-        new.copy_(old)
-    elif old.ndim == 1:
-        new[: len(old)] = old
-    elif old.ndim == 3:  # [taps, in, out]
-        _widen(old, new, outputs=2, inputs=1)
-    elif name.endswith(("summary.weight", "value.0.weight")):  # [out, the means and the maxima]
-        _widen(old.unflatten(1, (2, -1)), new.unflatten(1, (2, -1)), outputs=0, inputs=2)
-    else:
-        _widen(old, new, outputs=0, inputs=1)
+def _copy_weights(source: Network, target: Network) -> None:
+    weights, heads = target.state_dict(), target.spec.model.heads
+    channels = source.spec.model.channels, target.spec.model.channels
+    same_heads = {name for name, part in source.spec.model.heads.items() if heads.get(name) == part}
+    for name, old in source.state_dict().items():
+        kind, part, *_ = name.split(".")
+        new = weights.get(name)
+        if kind == "heads" and (part not in same_heads or new is None or new.shape != old.shape):
+            continue
+        if new is None or new.ndim != old.ndim or any(map(int.__gt__, old.shape, new.shape)):
+            raise InputError(f"the larger network has no room for {name}")
+        if new.shape == old.shape:
+            new.copy_(old)
+            continue
+        places = [_places(*sizes, channels) for sizes in zip(old.shape, new.shape, strict=True)]
+        if new is weights["stem.weight"]:
+            places[1] = torch.arange(old.shape[1])  # these are features
+        layer = target.get_submodule(name.rpartition(".")[0])
+        # torch's layers have their outputs first, and a graph convolution has them last.
+        _widen(old, new, -1 if isinstance(layer, DirectionConv) or new.ndim == 3 else 0, places)
+
+
+def _gap(actual: Tensor, expected: Tensor) -> float:
+    return ((actual - expected).norm() / expected.norm().clamp(min=1)).item()
+
+
+def _learns(block: nn.Module, x: Tensor, batch: GraphBatch) -> bool:
+    """A layer of zeros behind a ReLU would stay so for ever."""
+    twin = copy.deepcopy(block)
+    with torch.enable_grad():
+        twin(x.clone().requires_grad_().clone(), batch).square().sum().backward()
+    return any(p.grad is not None and bool(p.grad.any()) for p in twin.parameters())
+
+
+def _deepen(target: Network, kept: int, batch: GraphBatch) -> None:
+    x = target.after_stem(target.stem(target.with_features(batch).features()))
+    batch = target.with_features(batch)
+    for place, block in enumerate(target.blocks):
+        if place < kept:
+            x = block(x, batch)
+            continue
+        declared(block, "start_as_identity")(x, batch)
+        if not (_gap(block(x.clone(), batch), x) <= TOLERANCE and _learns(block, x, batch)):
+            raise InputError(
+                f"model.blocks cannot grow, as a new {type(block).__name__} does not start as an "
+                "identity that can learn. It can say how to in `start_as_identity`"
+            )
 
 
 @torch.no_grad()
 def grow(source: Network, target: Network) -> None:
-    """Gives a new `target` the policy and value of `source`.
+    """Gives a new `target` the policy and value of `source`, or says why it cannot.
 
     It may have more blocks, channels and features. A head is kept if it is unchanged.
     """
     if obstacles := _obstacles(source, target):
         raise InputError(f"it cannot change {', '.join(obstacles[:4])}")
-    weights = target.state_dict()
-    heads = target.spec.model.heads
-    same_heads = {name for name, part in source.spec.model.heads.items() if heads.get(name) == part}
-    for name, old in source.state_dict().items():
-        kind, part, *_ = name.split(".")
-        if kind != "heads":
-            _copy(name, old, weights[name])
-        elif part in same_heads and old.shape == weights[name].shape:
-            weights[name].copy_(old)
-    if target.body is None:
-        # Activations are never negative, so a block whose second layer is zero changes nothing.
-        for block in target.blocks[len(source.blocks) :]:
-            cast(Any, block).second.matrix.zero_()
+    _copy_weights(source, target)
+    if source.body is not None:
+        return
+    batch = GraphBatch.from_states(random_positions(target.spec, 12)[3::4], target.spec.encoder)
+    training = target.training
+    _deepen(target.eval(), len(source.blocks), batch)
+    gap = max(map(_gap, target(batch), copy.deepcopy(source).eval()(batch)))
+    target.train(training)
+    if not gap <= TOLERANCE:
+        cause = "a block or a feature is built differently in the larger network"
+        if source.spec.model.channels != target.spec.model.channels:
+            cause = (
+                "model.channels cannot grow where a layer mixes them all, as a LayerNorm or "
+                "attention does, in a block or before the heads"
+            )
+        raise InputError(f"its outputs would change by {gap:.1%}: {cause}. Use it as a `teacher`")

@@ -25,4 +25,4 @@ class GraphHead(nn.Module):
         self.linear = nn.Linear(2 * channels, 1)
 
     def forward(self, nodes: Tensor, batch: GraphBatch) -> Tensor:
-        return self.linear(ops.pool(nodes.relu(), batch)).squeeze(1)
+        return self.linear(ops.pool(nodes, batch)).squeeze(1)

@@ -1,85 +1,25 @@
 """The policy and value network. No weight depends on the size of the board."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
-from functools import partial
+import logging
+from collections.abc import Mapping
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 
 from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part
-from hexzero.graphs.batch import DEGREE, BatchSpec, GraphBatch
+from hexzero.graphs.batch import BatchSpec, GraphBatch
 from hexzero.kernels import cpu_blocks, ops
+from hexzero.nn.blocks import build_block
+from hexzero.nn.blocks.base import Units, declared
+from hexzero.nn.capture import obstacle_to_capture, obstacle_to_padding
+from hexzero.nn.conv import DirectionConv
+from hexzero.nn.heads import GraphHead, NodeHead
 from hexzero.nn.spec import NetworkSpec
 
-__all__ = ["Block", "DirectionConv", "MirroredConv", "Network", "NetworkSpec"]
-
-
-def _matrices(count: int, channels: int, gain: float) -> nn.Parameter:
-    scale = gain * (2 / ((1 + DEGREE) * channels)) ** 0.5
-    weight = torch.empty(count, channels, channels)
-    # Filling a meta tensor would import torch's compiler, which takes longer than torch itself.
-    return nn.Parameter(weight if weight.is_meta else weight.normal_().mul_(scale))
-
-
-class DirectionConv(nn.Module):
-    """PyG's RGCNConv with one relation for each direction, then the residual and a ReLU."""
-
-    def __init__(self, channels: int, gain: float = 1.0) -> None:
-        super().__init__()
-        self._make_weight(channels, gain)
-        self.bias = nn.Parameter(torch.zeros(channels))
-
-    def _make_weight(self, channels: int, gain: float) -> None:
-        self.weight: Tensor = _matrices(1 + DEGREE, channels, gain)  # [taps, in, out]
-
-    @property
-    def matrix(self) -> Tensor:
-        """The parameter behind `weight`."""
-        return self.weight
-
-    def forward(self, x: Tensor, batch: GraphBatch, residual: Tensor | None = None) -> Tensor:
-        return ops.convolve(x, self.weight, self.bias, residual, batch)
-
-
-class MirroredConv(DirectionConv):
-    """Opposite taps share a weight."""
-
-    def _make_weight(self, channels: int, gain: float) -> None:
-        self.tied = _matrices(1 + DEGREE // 2, channels, gain)
-
-    @property
-    def matrix(self) -> Tensor:
-        return self.tied
-
-    @property
-    def weight(self) -> Tensor:  # type: ignore[override]
-        return torch.cat([self.tied, self.tied[1:]])
-
-
-class Block(nn.Module):
-    """Two convolutions around a skip. A pooled block also tells each node about its whole graph."""
-
-    def __init__(self, first: nn.Module, second: nn.Module, channels: int, pooled: bool) -> None:
-        super().__init__()
-        self.first, self.second = first, second
-        self.summary = nn.Linear(2 * channels, channels, bias=False) if pooled else None
-        if self.summary is not None:
-            nn.init.zeros_(self.summary.weight)
-
-    def forward(self, x: Tensor, batch: GraphBatch) -> Tensor:
-        hidden = self.first(x, batch)
-        if self.summary is not None:
-            x = ops.add_per_graph(x, self.summary(ops.pool(hidden, batch)), batch)
-        return self.second(hidden, batch, x)
-
-    def describe(self) -> cpu_blocks.Described:
-        """For the core, if its layers are DirectionConvs."""
-        weights = [self.first.weight, self.first.bias, self.second.weight, self.second.bias]
-        if self.summary is None:
-            return cpu_blocks.Described("relu", weights)
-        return cpu_blocks.Described("relu_pooled", [*weights, self.summary.weight])
+log = logging.getLogger(__name__)
 
 
 class Network(nn.Module):
@@ -91,8 +31,6 @@ class Network(nn.Module):
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
         self.spec, model = spec, spec.model
-        # Whether search needs only the built-in layers, which the fastest paths are written for.
-        self.standard = model.conv == "direction" and not (model.network or model.features)
         self.features = nn.ModuleDict(
             {
                 name: build_part(part, nn.Module, f"model.features.{name}", spec.batch)
@@ -101,8 +39,10 @@ class Network(nn.Module):
         )
         self.inputs = self._with_feature_names(spec.batch)
         self.body: nn.Module | None = None
+        self.native_blocks = False  # whether the core knows them all
         if model.network:
             self.body = build_part(model.network, nn.Module, "model.network", self.inputs)
+            self.blocks = nn.ModuleList()
         else:
             self._build_own_body()
         channels = model.channels if self.body is None else getattr(self.body, "channels", None)
@@ -124,24 +64,81 @@ class Network(nn.Module):
 
     def _build_own_body(self) -> None:
         model, channels = self.spec.model, self.spec.model.channels
-        layer = MirroredConv if self.inputs.mirrored else DirectionConv
-        conv: Callable[[float], nn.Module] = partial(layer, channels)
-        if model.conv != "direction":
-            from hexzero.nn.pyg_conv import PygConv  # torch-geometric is slow to import
-
-            conv = partial(PygConv, model)
         self.stem = nn.Linear(len(self.inputs.features), channels)
-        # There is no normalisation, so each block starts close to the identity.
         self.blocks = nn.ModuleList(
-            Block(
-                conv(1.0), conv(0.1), channels, model.pool_every > 0 and i % model.pool_every == 0
-            )
-            for i in range(1, model.blocks + 1)
+            build_block(model, self.inputs, 1 + i) for i in range(model.blocks)
         )
+        self.after_stem, self.before_heads = declared(self.blocks[0], "ends")(channels)
+        # A user's subclass inherits a description, and may compute something else.
+        self.native_blocks = isinstance(model.block, str) and all(self.describe_blocks())
         self.policy = nn.Linear(channels, 1, bias=False)
         self.value = nn.Sequential(
             nn.Linear(2 * channels, 2 * channels), nn.ReLU(), nn.Linear(2 * channels, 1)
         )
+
+    @property
+    def standard(self) -> bool:
+        """Whether the core can run all that a search needs of it."""
+        return self.native_blocks and not self.features
+
+    def describe_blocks(self) -> list[cpu_blocks.Described]:
+        return [declared(block, "describe")() for block in self.blocks]
+
+    @property
+    def built_in(self) -> bool:
+        """Whether it is wholly hexzero's code, which needs no trial and draws no random numbers."""
+        model = self.spec.model
+        own = isinstance(model.block, str) and model.conv == "direction" and self.body is None
+        ready_made = all(type(head) in (NodeHead, GraphHead) for head in self.heads.values())
+        return own and ready_made and not self.features
+
+    @cached_property
+    def capturable(self) -> bool:
+        """Whether a search may pad its batches, and replay it as a CUDA graph."""
+        if self.standard or self.built_in:
+            return True
+        if obstacle := self._objection() or obstacle_to_capture(self):
+            log.warning("the network runs without padding or CUDA graphs, as %s", obstacle)
+        return not obstacle
+
+    @cached_property
+    def learns_padded(self) -> bool:
+        """Whether the learner may pad its batches. A BatchNorm, for one, would see the padding."""
+        return self.built_in or not (self._objection() or obstacle_to_padding(self, training=True))
+
+    def _objection(self) -> str | None:
+        unwilling = (m for m in self.modules() if m is not self and not declared(m, "capturable"))
+        return next((f"{type(m).__name__} is not capturable" for m in unwilling), None)
+
+    def hidden_matrices(self) -> list[Tensor]:
+        """The weights that Muon trains: not those that read the features or give the outputs."""
+        others = [*self.features.modules(), *self.heads.modules()]
+        matrices = [m for block in self.blocks for m in declared(block, "hidden_matrices")()]
+        if self.body is not None:
+            matrices = declared(self.body, "hidden_matrices")()
+            if not hasattr(self.body, "hidden_matrices"):
+                readers = (m for m in matrices if m.shape[1:] == (len(self.inputs.features),))
+                stem = next(readers, None)
+                matrices = [m for m in matrices if m is not stem]
+        return [*matrices, *(m.matrix for m in others if isinstance(m, DirectionConv))]
+
+    def pool_readers(self) -> list[Tensor]:
+        if self.body is not None:
+            return declared(self.body, "pool_readers")()
+        of_blocks = [w for block in self.blocks for w in declared(block, "pool_readers")()]
+        return [*of_blocks, self.get_parameter("value.0.weight")]
+
+    @property
+    def swells(self) -> bool:
+        return any(declared(block, "swells") for block in self.blocks)
+
+    def revivable(self) -> list[Units]:
+        """The blocks' units, and with them the value's."""
+        units = [each for block in self.blocks for each in declared(block, "revivable")()]
+        if units:
+            weight, bias, reader, _ = self.value.parameters()
+            units.append(Units(self.value[0], weight, bias, [reader.T]))
+        return units
 
     def with_features(self, batch: GraphBatch) -> GraphBatch:
         if not self.features:
@@ -157,15 +154,19 @@ class Network(nn.Module):
                 )
         return dataclasses.replace(batch, x=torch.cat(columns, dim=1))
 
+    def _run_trunk(self, x: Tensor, batch: GraphBatch) -> Tensor:
+        if self.native_blocks and cpu_blocks.suits(x) and not _hooked(self.blocks):
+            return self.before_heads(cpu_blocks.run(self.describe_blocks(), x, batch))
+        for block in self.blocks:
+            shape, x = x.shape, block(x, batch)
+            if not isinstance(x, Tensor) or x.shape != shape:
+                raise InputError(f"model.block must return the new x, of the shape {list(shape)}")
+        return self.before_heads(x)
+
     def _run_body(self, batch: GraphBatch) -> Mapping[str, Tensor]:
         if self.body is not None:
             return _checked(self.body(batch), batch, bool(self.heads))
-        x = self.stem(batch.features()).relu_()
-        if cpu_blocks.suits(x) and self.spec.model.conv == "direction":
-            x = cpu_blocks.run([block.describe() for block in self.blocks], x, batch)
-        else:
-            for block in self.blocks:
-                x = block(x, batch)
+        x = self._run_trunk(self.after_stem(self.stem(batch.features())), batch)
         policy = self.inputs.by_cell(self.policy(x).squeeze(1).float(), batch)
         return {"policy": policy, "value": self.value(ops.pool(x, batch)).squeeze(1), "nodes": x}
 
@@ -174,12 +175,20 @@ class Network(nn.Module):
         outputs = self._run_body(self.with_features(batch))
         return outputs["policy"].float(), outputs["value"].float()
 
-    def outputs(self, batch: GraphBatch) -> dict[str, Tensor]:
+    def outputs(self, batch: GraphBatch, heads: bool = True) -> dict[str, Tensor]:
         """Those two as `policy` and `value`, with the network's other outputs and every head's."""
         batch = self.with_features(batch)
         outputs = dict(self._run_body(batch))
-        outputs |= {name: head(outputs["nodes"], batch) for name, head in self.heads.items()}
+        if heads:
+            outputs |= {name: head(outputs["nodes"], batch) for name, head in self.heads.items()}
         return {name: t if name == "nodes" else t.float() for name, t in outputs.items()}
+
+
+def _hooked(module: nn.Module) -> bool:
+    """The core would pass by the hooks with which a callback looks at the learner's layers."""
+    return any(
+        m._forward_hooks or m._forward_pre_hooks or m._backward_hooks for m in module.modules()
+    )
 
 
 def _checked(outputs: object, batch: GraphBatch, has_heads: bool) -> Mapping[str, Tensor]:

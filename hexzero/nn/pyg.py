@@ -1,28 +1,81 @@
-"""The built-in network in torch-geometric's stock layers."""
+"""torch-geometric's convolutions as layers of the network."""
+
+import copy
+import inspect
+from typing import TYPE_CHECKING, Any
 
 import torch
+import torch_geometric.nn
+from torch import Tensor, nn
+from torch.nn import functional
 
-from hexzero.config import parse
-from hexzero.nn.network import Network, NetworkSpec
-from hexzero.nn.pyg_conv import PygConv, find_conv
+from hexzero.base.errors import InputError
+from hexzero.base.parts import find_class
+from hexzero.config import ModelConfig
+from hexzero.graphs.batch import DEGREE, GraphBatch
+from hexzero.nn.conv import DirectionConv
 
-__all__ = ["PygConv", "as_stock_layers", "find_conv"]
+if TYPE_CHECKING:
+    from hexzero.nn.network import Network
 
 
-def as_stock_layers(network: Network) -> Network:
-    """The same function as a `direction` network, in RGCNConv layers."""
-    values = network.spec.model_dump()
-    values["model"].update(conv="RGCNConv", conv_args={"aggr": "add"})
-    stock = Network(parse(NetworkSpec, values))
-    weights = {}
-    for name, tensor in network.state_dict().items():
-        layer, _, kind = name.rpartition(".")
-        if not layer.endswith(("first", "second")):
-            weights[name] = tensor
-        elif kind == "bias":
-            weights |= {f"{layer}.conv.bias": tensor, f"{layer}.gain": torch.tensor(1.0)}
-        else:
-            tensor = network.get_submodule(layer).weight.detach()  # type: ignore[operator]
-            weights |= {f"{layer}.conv.root": tensor[0], f"{layer}.conv.weight": tensor[1:]}
-    stock.load_state_dict(weights)
+class PygConv(nn.Module):
+    """Fills in the constructor arguments that it recognises, and passes on edge directions."""
+
+    capturable = False  # the number of edges depends on the data
+
+    def __init__(self, model: ModelConfig, gain: float, activation: bool = True) -> None:
+        super().__init__()
+        self.activation = activation
+        path = model.conv if "." in model.conv else f"torch_geometric.nn.{model.conv}"
+        base, channels = torch_geometric.nn.MessagePassing, model.channels
+        layer = find_class(path, base, "model.conv", "torch-geometric MessagePassing")
+        known: dict[str, Any] = {
+            "in_channels": channels,
+            "out_channels": channels,
+            "channels": channels,
+            "num_relations": DEGREE,
+            "edge_dim": DEGREE,
+            "nn": nn.Sequential(
+                nn.Linear(channels, channels), nn.ReLU(), nn.Linear(channels, channels)
+            ),
+        }
+        wanted = inspect.signature(layer).parameters
+        arguments = {key: value for key, value in known.items() if key in wanted}
+        try:
+            self.conv = layer(**{**arguments, **model.conv_args})
+        except (TypeError, ValueError, AssertionError) as error:
+            raise InputError(f"model.conv_args do not suit {model.conv}: {error}") from None
+        self.gain = nn.Parameter(torch.tensor(gain))
+        self._typed = "edge_type" in inspect.signature(self.conv.forward).parameters
+        self._attributed = "edge_dim" in arguments
+
+    def forward(self, x: Tensor, batch: GraphBatch, residual: Tensor | None = None) -> Tensor:
+        edge_index, direction = batch.edges
+        extras = {}
+        if self._typed:
+            extras["edge_type"] = direction
+        if self._attributed:
+            extras["edge_attr"] = functional.one_hot(direction, DEGREE).to(x.dtype)
+        out = self.conv(x, edge_index, **extras) * self.gain
+        if out.shape != x.shape:
+            raise InputError(
+                f"model.conv must keep {x.shape[1]} channels but gives {out.shape[1]}: "
+                "with several heads, add concat: false to model.conv_args"
+            )
+        out = out if residual is None else out + residual
+        return out.relu() if self.activation else out
+
+
+@torch.no_grad()
+def as_stock_layers(network: "Network") -> "Network":
+    """The same function, with an RGCNConv in place of each DirectionConv."""
+    stock = copy.deepcopy(network)
+    stock.native_blocks = False
+    for name, fast in network.named_modules():
+        if isinstance(fast, DirectionConv):
+            model = ModelConfig(channels=len(fast.bias), conv="RGCNConv", conv_args={"aggr": "add"})
+            stock.set_submodule(name, layer := PygConv(model, 1.0, fast.activation))
+            weights = {"root": fast.kernel[0], "weight": fast.kernel[1:], "bias": fast.bias}
+            layer.conv.load_state_dict(weights)
     return stock

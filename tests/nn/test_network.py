@@ -12,7 +12,7 @@ from hexzero.devices.device import pick_device
 from hexzero.graphs.batch import GraphBatch
 from hexzero.kernels import ops, torch_ops
 from hexzero.learning.losses import Targets, losses
-from hexzero.learning.optimizer import orthogonalize
+from hexzero.learning.muon import orthogonalize
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.nn.pyg import as_stock_layers
 

@@ -1,0 +1,78 @@
+"""The block of the released networks. It has no normalisation, and its trunk is never negative."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+from torch import Tensor, nn
+
+from hexzero.graphs.batch import BatchSpec, GraphBatch
+from hexzero.kernels import ops
+from hexzero.kernels.cpu_blocks import Described
+from hexzero.nn.blocks.base import Block, Units
+from hexzero.nn.conv import DirectionConv
+
+
+class ReluBlock(Block):
+    """Two convolutions around a skip. A pooled one also tells each node about its whole graph.
+
+    `conv` makes another layer from a gain. Like DirectionConv, that must end in a ReLU.
+    """
+
+    swells = True
+    fused_bytes: ClassVar[Mapping[str, tuple[int, int]]] = {
+        "cpu_kernels": (24, 12),
+        "triton": (26, 5),
+    }
+
+    def __init__(
+        self,
+        spec: BatchSpec,
+        channels: int,
+        pooled: bool = False,
+        conv: Callable[[float], Any] | None = None,
+    ) -> None:
+        super().__init__()
+        conv = conv or partial(DirectionConv, channels, mirrored=spec.mirrored)
+        # With no normalisation, each block must start close to the identity.
+        self.first: Any = conv(1.0)
+        self.second: Any = conv(0.1)
+        self.summary = nn.Linear(2 * channels, channels, bias=False) if pooled else None
+        if self.summary is not None:
+            nn.init.zeros_(self.summary.weight)
+
+    @property
+    def _fast(self) -> bool:
+        return isinstance(self.first, DirectionConv)
+
+    def forward(self, x: Tensor, batch: GraphBatch) -> Tensor:
+        hidden = self.first(x, batch)
+        if self.summary is not None:
+            x = ops.add_per_graph(x, self.summary(ops.pool(hidden, batch)), batch)
+        return self.second(hidden, batch, x)
+
+    def ends(self, channels: int) -> tuple[nn.Module, nn.Module]:
+        return nn.ReLU(inplace=True), nn.Identity()
+
+    def hidden_matrices(self) -> list[Tensor]:
+        return [self.first.matrix, self.second.matrix] if self._fast else []
+
+    def pool_readers(self) -> list[Tensor]:
+        return [] if self.summary is None else [self.summary.weight]
+
+    def start_as_identity(self, x: Tensor, batch: GraphBatch) -> None:
+        (self.second.matrix if self._fast else self.second.gain).zero_()
+
+    def revivable(self) -> list[Units]:
+        if not self._fast:
+            return []
+        readers = [self.second.matrix.movedim(1, 0)]
+        readers += [weight.unflatten(1, (2, -1)).movedim(2, 0) for weight in self.pool_readers()]
+        return [Units(self.first, self.first.matrix.movedim(2, 0), self.first.bias, readers)]
+
+    def describe(self) -> Described | None:
+        if not self._fast:
+            return None
+        weights = [self.first.kernel, self.first.bias, self.second.kernel, self.second.bias]
+        kind = "relu" if self.summary is None else "relu_pooled"
+        return Described(kind, weights + self.pool_readers())
