@@ -7,7 +7,8 @@ from ray.cluster_utils import Cluster
 
 from hexzero.recipes.composing import compose
 from hexzero.selfplay.ray_cluster import private_ray
-from hexzero.training.trainer import Status, train
+from hexzero.training.status import Status
+from hexzero.training.trainer import train
 
 SECONDS = 25
 

@@ -9,9 +9,7 @@ import time
 from contextlib import contextmanager
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(
-    ["hexzero.cli.main", "hexzero.cli.train", "hexzero.training.progress"]
-)
+_CONTEXT.set_forkserver_preload(["hexzero.cli.main", "hexzero.cli.train", "hexzero.training.train"])
 
 
 def _train(overrides, prepare):

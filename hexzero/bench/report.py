@@ -20,7 +20,8 @@ from hexzero.inference.lanes import make_lane
 from hexzero.nn.network import Network
 from hexzero.players.bots import UctBot
 from hexzero.resources.cores import plan_resources
-from hexzero.training.trainer import Status, train
+from hexzero.training.status import Status
+from hexzero.training.trainer import train
 
 STONES = {"hex": 30, "quadhex": 30, "hexo": 49}  # or three tenths of a smaller board
 LEARNING_COST = 3  # a backward pass has two products for each one of the forward pass

@@ -11,7 +11,6 @@ from unittest import mock
 
 import hydra
 from hydra.core.config_store import ConfigStore
-from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigLoadError
 from hydra.types import HydraContext
@@ -19,22 +18,17 @@ from omegaconf import DictConfig, open_dict
 
 from hexzero.base.bundled import bundled
 from hexzero.cli.options import reported_errors
-from hexzero.recipes.composing import hydra_errors, settings_of, typed
-from hexzero.recipes.overrides import as_named, for_hydra
+from hexzero.recipes.composing import hydra_errors, job_settings
+from hexzero.recipes.overrides import for_hydra
 
 
 def _single_run(composed: DictConfig) -> None:
-    job = HydraConfig.get()
-    overrides = typed(job.overrides.task)
     with reported_errors():  # before Hydra adds a report of its own
-        with hydra_errors():
-            config = settings_of(
-                composed, overrides + typed(job.overrides.hydra), str(job.job.config_name)
-            )
+        config, overrides = job_settings(composed)
 
-        from hexzero.training.progress import train_with_display
+        from hexzero.training.train import train_as_command
 
-        train_with_display(config, [as_named(text) for text in overrides])
+        train_as_command(config, overrides)
 
 
 @contextmanager

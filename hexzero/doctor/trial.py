@@ -28,9 +28,9 @@ from hexzero.probe.checks import Check, attempt
 from hexzero.probe.running import checked_paths
 from hexzero.resources.cards import workers_by_card
 from hexzero.resources.cores import plan_resources
-from hexzero.training.callbacks import Callback
+from hexzero.training.callbacks import Callback, Controls
 from hexzero.training.status import Status
-from hexzero.training.trainer import Trainer, train
+from hexzero.training.trainer import train
 
 Verdict = tuple[bool, str]
 
@@ -52,11 +52,11 @@ def _train(config: TrainConfig, callback: Callback) -> Status:
 class _Ends(Callback):
     """Keeps the learner's state and the replay's size, at a start and at its end."""
 
-    def on_start(self, trainer: Trainer) -> None:
+    def on_start(self, trainer: Controls) -> None:
         self.on_end(trainer)
         self.first = self.last
 
-    def on_end(self, trainer: Trainer) -> None:
+    def on_end(self, trainer: Controls) -> None:
         arrays = {name: array.copy() for name, array in trainer.learner.arrays().items()}
         self.last: Arrays = arrays | {"positions": np.array(trainer.replay.window.positions)}
 
@@ -67,7 +67,7 @@ class _Timer(Callback):
     def __init__(self, seconds: float) -> None:
         self._seconds, self._ends = seconds, 0.0
 
-    def on_step(self, trainer: Trainer, metrics: Mapping[str, float]) -> None:
+    def on_step(self, trainer: Controls, metrics: Mapping[str, float]) -> None:
         self._ends = self._ends or time.monotonic() + self._seconds
         if trainer.status.counters.step >= LEAST_LOADED_STEPS and time.monotonic() >= self._ends:
             trainer.stop()

@@ -11,6 +11,7 @@ from typing import Any
 import hydra
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
@@ -67,7 +68,7 @@ def hydra_errors() -> Iterator[None]:
 
 
 @contextmanager
-def own_hydra() -> Iterator[None]:
+def _own_hydra() -> Iterator[None]:
     """Sets Hydra up for hexzero's configs. A caller that is a Hydra app gets its own back."""
     callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
@@ -81,7 +82,7 @@ def own_hydra() -> Iterator[None]:
         GlobalHydra.instance().hydra = callers
 
 
-def typed(overrides: Any) -> list[str]:
+def _typed(overrides: Any) -> list[str]:
     """A list of them from Hydra's own config, which would fill in any ${...} when indexed."""
     return [str(text) for text in OmegaConf.to_container(overrides, resolve=False) or []]
 
@@ -215,7 +216,7 @@ def _targets(values: dict[str, Any]) -> Iterator[str]:
             yield str(value)
 
 
-def settings_of(
+def _settings_of(
     composed: DictConfig, overrides: Sequence[str], config_name: str = "train"
 ) -> TrainConfig:
     """Imports the modules that the user's own overrides and files name, never a saved run's."""
@@ -243,5 +244,14 @@ def override_texts(overrides: Sequence[str] | str, config_dir: str | Path | None
 def compose(overrides: Sequence[str] | str, config_dir: str | Path | None = None) -> TrainConfig:
     """The settings that `hexzero train OVERRIDES` would run with."""
     texts = override_texts(overrides, config_dir)
-    with own_hydra():
-        return settings_of(hydra.compose("train", texts), texts)
+    with _own_hydra():
+        return _settings_of(hydra.compose("train", texts), texts)
+
+
+def job_settings(composed: DictConfig) -> tuple[TrainConfig, list[str]]:
+    """Those of the job that Hydra has set up, and its overrides."""
+    job = HydraConfig.get()
+    overrides = _typed(job.overrides.task)
+    with hydra_errors():
+        given = overrides + _typed(job.overrides.hydra)
+        return _settings_of(composed, given, str(job.job.config_name)), overrides

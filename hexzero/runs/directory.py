@@ -15,7 +15,6 @@ from hexzero.base.storage import PARTIAL_SUFFIX, Arrays, Format, sync_directory,
 from hexzero.config import TrainConfig
 from hexzero.nn.checkpoint import checkpoint_step, run_checkpoints
 from hexzero.runs import config_file
-from hexzero.runs.manifest import RUN as RUN
 from hexzero.runs.manifest import Manifest, read_manifest, this_start, write_manifest
 
 STATE = Format("state", 3)
@@ -147,8 +146,8 @@ class RunDirectory:
         overrides: Sequence[str] = (),
         device: str = "",
         sources: dict[str, Any] | None = None,
-    ) -> str:
-        """Notes the settings, versions and commit, and returns the settings as YAML."""
+    ) -> None:
+        """Notes the settings, versions and commit."""
         values, resumed = config.model_dump(), is_run(self.path)
         before = run_manifest(self.path) if resumed else self.manifest
         overrides = [*self._note_edits(before, values), *overrides]
@@ -164,7 +163,6 @@ class RunDirectory:
         for folder in ("checkpoints", "state", "replay", "tensorboard"):
             (self.path / folder).mkdir(exist_ok=True)
         sync_directory(self.path)
-        return settings
 
     def newest_state(self) -> tuple[dict[str, Any], Arrays] | None:
         for path, header, arrays in good_states(self.path):

@@ -1,9 +1,25 @@
-"""How much of a run's minutes, steps or positions are spent."""
+"""What a run has done so far, and how much of its minutes, steps or positions that has spent."""
 
 import time
 
-from hexzero.config import TrainConfig
-from hexzero.training.status import Counters
+from hexzero.config import Natural, Settings, TrainConfig
+
+
+class Counters(Settings, frozen=False):
+    step: Natural = 0
+    samples: Natural = 0
+    games: Natural = 0
+    positions: Natural = 0
+    evaluations: int = 0
+    stale_games: Natural = 0
+    next_stream: Natural = 0
+    seconds: float = 0
+    core_seconds: float | None = 0  # None if an earlier release ran part of it on unknown cores
+    measuring_seconds: float = 0
+    measured_step: int = -1
+    # Credit accrues at the rate of its own time, so a changed setting never reaches into the past.
+    earned_samples: float = 0
+    earned_measuring_seconds: float = 0
 
 
 class Budget:

@@ -10,15 +10,13 @@ from numpy.typing import NDArray
 
 from hexzero.base.storage import Arrays
 from hexzero.config import TrainConfig
-from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import weights_of
-from hexzero.nn.network import Network
 from hexzero.runs.replay import ReplayStore
 from hexzero.selfplay.games import VERDICTS, game_count, position_count, select_games
-from hexzero.selfplay.worker import Harvest, Order
-from hexzero.training.budget import Budget
-from hexzero.training.status import Counters
-from hexzero.training.supply import ORDER_SECONDS, labelled
+from hexzero.selfplay.worker import Harvest, Order, games_in_flight
+from hexzero.training.budget import Budget, Counters
+from hexzero.training.starting import Start
+from hexzero.training.supply import ORDER_SECONDS
 
 POSITIONS_A_GAME = 30  # roughly, in any of the games
 POSITIONS_AN_ORDER = 5000  # at most: what a small network plays before it gets a new order
@@ -30,18 +28,19 @@ class Pacer:
     """Each fresh position earns `learner.reuse` samples, which steps then spend."""
 
     def __init__(
-        self,
-        config: TrainConfig,
-        counters: Counters,
-        learner: Learner,
-        replay: ReplayStore,
-        budget: Budget,
-        games_in_flight: int,
-        teacher: Network | None = None,
+        self, config: TrainConfig, start: Start, counters: Counters, replay: ReplayStore
     ) -> None:
-        self._config, self._counters = config, counters
-        self._learner, self._replay, self._budget = learner, replay, budget
-        self._in_flight = games_in_flight * POSITIONS_A_GAME + POSITIONS_AN_ORDER
+        resources, learner, teacher = start.resources, start.learner, start.sources.teacher
+        self._config, self._counters, self._learner, self._replay = (
+            config,
+            counters,
+            learner,
+            replay,
+        )
+        self.budget = Budget(config, counters, start.began, resources.busy_cores)
+        each = config.selfplay.games or games_in_flight(learner.network.spec, resources.device.type)
+        games = each * (resources.workers + resources.trainer_plays)
+        self._in_flight = games * POSITIONS_A_GAME + POSITIONS_AN_ORDER
         self._teachers_weights = weights_of(teacher) if teacher else None
         self._published = -float("inf"), self._new_order()
         self._warned = False
@@ -65,9 +64,7 @@ class Pacer:
         return max(wanted, self._lacking())
 
     def step(self) -> dict[str, float]:
-        metrics = self._learner.train(
-            self._replay.window, self._counters.step, self._budget.share()
-        )
+        metrics = self._learner.train(self._replay.window, self._counters.step, self.budget.share())
         self._counters.step += 1
         self._counters.samples += self._learner.batch_size
         return metrics
@@ -79,7 +76,8 @@ class Pacer:
 
     def admit(self, harvest: Harvest) -> Arrays | None:
         """Adds the games to the window, but for stale ones, and returns those that it added."""
-        counters, games = self._counters, labelled(harvest)
+        counters, streams = self._counters, np.full_like(harvest.games["numbers"], harvest.stream)
+        games = harvest.games | {"streams": streams}
         counters.evaluations += harvest.evaluations
         stale = self.staleness(harvest) > self._config.selfplay.max_staleness
         if stale.any():
@@ -101,7 +99,7 @@ class Pacer:
         """A new game's stage is that of the budget's point at which it will be learned from."""
         counters, reuse = self._counters, self._config.learner.reuse
         steps = (self._owed() + self._in_flight * reuse) / self._learner.batch_size
-        spent = self._budget.share_at(counters.step + steps, counters.positions + self._in_flight)
+        spent = self.budget.share_at(counters.step + steps, counters.positions + self._in_flight)
         return self._config.starts(counters.step, spent)
 
     def _new_order(self) -> Order:

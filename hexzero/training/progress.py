@@ -1,27 +1,27 @@
 """Training's live display, or plain lines when the output is not a terminal."""
 
-import os
+import errno
 import shlex
 import signal
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext, suppress
-from pathlib import Path
+from contextlib import suppress
+from typing import Any
 
 from rich.console import Console, Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from hexzero.base.errors import RunError
-from hexzero.config import TrainConfig
+from hexzero.config import GameConfig, TrainConfig
+from hexzero.evaluation import objective
 from hexzero.evaluation.arena import score_line
-from hexzero.games import describe
+from hexzero.evaluation.scoring import Scoring
+from hexzero.games import describe, traits
 from hexzero.recipes.overrides import resume_command
 from hexzero.runs.manifest import label_of, named_by
-from hexzero.training.callbacks import Callback
-from hexzero.training.trainer import Status, train
+from hexzero.training.status import Status
 
 _FIGURES = (
     ("loss/policy", "policy loss {:.2f}"),
@@ -30,18 +30,50 @@ _FIGURES = (
     ("heuristic/score", "against heuristic {:.2f}"),
     ("elo/rating", "Elo {:+.0f}"),
 )
+# How a write fails once nobody is reading, and the signal that says the same.
+_OUTPUT_GONE: dict[int | None, int] = {errno.EPIPE: signal.SIGPIPE, errno.EIO: signal.SIGHUP}
+
+
+def _playing(game: GameConfig, starts: list[dict[str, Any]]) -> str:
+    """As in `7x7, 11x11 swap=false,true`."""
+    states = [game.start(**changes) for changes in starts]
+    if all(state.options == game.start().options for state in states):
+        return describe(states[0])
+    sizes = sorted({board.size for state in states if (board := traits(state).board)})
+    words = [", ".join(f"{size}x{size}" for size in sizes)]
+    for key in sorted({key for changes in starts for key in changes} - {"size"}):
+        values = sorted({state.options[key] for state in states})
+        words.append(f"{key}={','.join(map(str, values)).lower()}")
+    return " ".join(words).strip()
 
 
 def _clock(seconds: float) -> str:
     return f"{int(seconds // 60)}:{int(seconds % 60):02}"
 
 
-class _Display:
-    def __init__(self, config: TrainConfig, live: Live, overrides: Sequence[str]) -> None:
-        self._config, self._live, self._label = config, live, label_of(named_by(overrides))
+class Display:
+    def __init__(self, config: TrainConfig, overrides: Sequence[str]) -> None:
+        # A notebook asks for colours, but cannot redraw lines.
+        console = Console(force_terminal=sys.stdout.isatty(), force_jupyter=False)
+        self._live = Live(console=console, auto_refresh=False, transient=True)
+        self._config, self._label = config, label_of(named_by(overrides))
         self._shown: float | None = None
+        self._live.start()
 
-    def __call__(self, status: Status) -> None:
+    def close(self) -> None:
+        with suppress(OSError):  # the terminal has closed
+            self._live.stop()
+
+    def show(self, status: Status) -> None:
+        """Output that has been closed stops the run as a signal would, so that it saves."""
+        try:
+            self._print(status)
+        except OSError as error:
+            if error.errno not in _OUTPUT_GONE:
+                raise
+            status.signal = status.signal or _OUTPUT_GONE[error.errno]
+
+    def _print(self, status: Status) -> None:
         config, counters, terminal = self._config, status.counters, self._live.console.is_terminal
         if self._shown is None:
             print(f"Training on {describe(config.game.start())} in {status.run_dir}")
@@ -49,7 +81,7 @@ class _Display:
                 print(f"Settings: {self._label}")
             print(f"Device: {status.device}")
             if config.evaluation.share:
-                print(f"Scores along the way: {status.scoring}")
+                print(f"Scores along the way: {Scoring(config.evaluation.simulations)}")
             print(f"Curves: tensorboard --logdir {shlex.quote(str(status.run_dir))}", flush=True)
         elif time.monotonic() - self._shown < (0.5 if terminal else 15) and (
             status.activity == "training" or not terminal
@@ -57,7 +89,8 @@ class _Display:
             return
         self._shown = time.monotonic()
         totals = f"{_clock(counters.seconds)}  step {counters.step:,}  {counters.games:,} games"
-        totals += f"  playing {status.playing}" * bool(status.playing)
+        if status.starts:
+            totals += f"  playing {_playing(config.game, status.starts)}"
         figures = "  ".join(f.format(status.latest[k]) for k, f in _FIGURES if k in status.latest)
         if "elo/rating" in status.latest:
             figures += f" ({counters.step - counters.measured_step:,} steps ago)"
@@ -69,7 +102,7 @@ class _Display:
         self._live.update(Group(bar, Text(), heading, Text(figures)), refresh=True)
 
 
-def _summary(config: TrainConfig, status: Status) -> Iterator[str]:
+def summary(config: TrainConfig, status: Status) -> Iterator[str]:
     counters = status.counters
     yield (
         f"{counters.step:,} steps on {counters.games:,} games in {_clock(counters.seconds)}. "
@@ -80,53 +113,6 @@ def _summary(config: TrainConfig, status: Status) -> Iterator[str]:
         yield f"Stopped. Continue with: {command}"
     elif (match := status.final_match) and (climb := status.final_climb):
         rung, score = [*climb.scores.items()][-1]
-        yield f"Objective ({climb.search}): {climb.score:.3f}, last {score:.2f} against {rung}"
-        yield f"Score against heuristic ({status.final_scoring}): {score_line(match)}"
-
-
-def _require_learning(config: TrainConfig, status: Status) -> None:
-    counters, needed = status.counters, config.replay.min_positions
-    if counters.step or config.max_steps == 0 or status.signal:
-        return
-    cause = f"too few for replay.min_positions={needed}"
-    if counters.positions >= needed:
-        cause = "which had not yet been trained on (see learner.reuse and learner.batch_size)"
-    raise RunError(
-        f"nothing was learned: the run ended before its first step, after {counters.seconds:.1f} s "
-        f"and {counters.positions} positions, {cause}. Give it longer with: "
-        f"{resume_command(status.run_dir, config.user_modules())} max_minutes=M"
-    )
-
-
-def train_and_report(
-    config: TrainConfig,
-    callbacks: Sequence[Callback] = (),
-    overrides: Sequence[str] = (),
-    progress: bool = True,
-) -> Status:
-    # A notebook asks for colours, but cannot redraw lines.
-    console = Console(force_terminal=progress and sys.stdout.isatty(), force_jupyter=False)
-    live = Live(console=console, auto_refresh=False, transient=True)
-    show = _Display(config, live, overrides) if progress else lambda _: None
-    live.start()
-    try:
-        status = train(config, show, callbacks=callbacks, overrides=overrides)
-    finally:
-        with suppress(OSError):  # the terminal has closed
-            live.stop()
-    _require_learning(config, status)
-    if progress:
-        with suppress(OSError) if status.signal else nullcontext():
-            print(*_summary(config, status), sep="\n", flush=True)
-    return status
-
-
-def train_with_display(config: TrainConfig, overrides: Sequence[str] = ()) -> Status:
-    """Exits if a signal stopped the run."""
-    status = train_and_report(config, overrides=overrides)
-    if status.signal in (signal.SIGHUP, signal.SIGPIPE):
-        # Python's last flush would fail too, and change the exit status.
-        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
-    if status.signal:
-        sys.exit(128 + status.signal)
-    return status
+        climbing, final = map(Scoring, (objective.SIMULATIONS, config.evaluation.final_simulations))
+        yield f"Objective ({climbing}): {climb.score:.3f}, last {score:.2f} against {rung}"
+        yield f"Score against heuristic ({final}): {score_line(match)}"

@@ -10,28 +10,30 @@ from hexzero.config import TrainConfig, parse
 from hexzero.learning.learner import Learner, prefixed, under
 from hexzero.learning.optimizer import moments_suit
 from hexzero.nn.checkpoint import CHECKPOINT, all_finite, save_checkpoint, weights_of
-from hexzero.nn.network import NetworkSpec
 from hexzero.runs.directory import RunDirectory
 from hexzero.runs.replay import ReplayStore, Shards
-from hexzero.training.monitor import Monitor
-from hexzero.training.status import Counters, Status
+from hexzero.training.budget import Counters
+from hexzero.training.ladder import Ladder
+from hexzero.training.status import Status
 
 log = logging.getLogger(__name__)
 
 
 class Saver:
+    """A save holds the counters, the learner, the replay window and the ladder."""
+
     def __init__(
         self,
         config: TrainConfig,
-        spec: NetworkSpec,
         status: Status,
         directory: RunDirectory,
         learner: Learner,
         replay: ReplayStore,
-        monitor: Monitor,
+        ladder: Ladder,
     ) -> None:
-        self._config, self._spec, self._status, self._directory = config, spec, status, directory
-        self._learner, self._replay, self._monitor = learner, replay, monitor
+        self._config, self._status, self._directory = config, status, directory
+        self._learner, self._replay, self._ladder = learner, replay, ladder
+        self._spec = learner.network.spec
         self._shards: Shards = []
         self._saved_at = 0.0
         # Each save holds the best network so far, since a later one may replace its file.
@@ -45,7 +47,7 @@ class Saver:
     def save(self) -> None:
         """Shards go first and deletions last, so a crash in between leaves a usable save."""
         counters = self._status.counters
-        arrays = self._learner.arrays() | self._monitor.arrays() | prefixed("best", self._best)
+        arrays = self._learner.arrays() | self._ladder.arrays() | prefixed("best", self._best)
         if not all_finite(arrays):
             raise RunError("the weights are no longer finite; try a lower learner.learning_rate")
         shards = self._replay.save()
@@ -55,7 +57,7 @@ class Saver:
             "counters": counters.model_dump(),
             "shards": shards,
             "best": self._best_notes,
-            **self._monitor.header(),
+            **self._ladder.header(),
         }
         self._directory.write_state(header, arrays)
         self._status.checkpoint = self._directory.checkpoint_path(counters.step)
@@ -93,11 +95,9 @@ class Saver:
             arrays = {name: a for name, a in arrays.items() if not name.startswith("optimizer/")}
         self._learner.restore(arrays, header["format_version"])
 
-    def restore(self) -> bool:
-        """False if the run has no save yet."""
-        saved = self._directory.newest_state()
-        if saved is None:
-            return False
+    def restore(self) -> None:
+        if (saved := self._directory.newest_state()) is None:
+            return
         header, arrays = saved
         try:
             counts, then = header["counters"], header["config"]
@@ -109,7 +109,7 @@ class Saver:
             cores = {"core_seconds": then["cores"] and then["cores"] * counts["seconds"]}
             self._status.counters = parse(Counters, credit | cores | counts)
             self._restore_learner(header, arrays)
-            self._monitor.restore(header, arrays)
+            self._ladder.restore(header, arrays)
             self._shards = [(int(number), int(size)) for number, size in header["shards"]]
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
             path = self._directory.path
@@ -118,4 +118,3 @@ class Saver:
         last_shard = max((number for number, _ in self._shards), default=0)
         self._directory.rewind(self._status.counters.step, last_shard)
         self._restore_best(header, arrays)
-        return True

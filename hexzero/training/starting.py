@@ -1,30 +1,38 @@
-"""What a run starts from: a new folder, old weights, or its own last save."""
+"""The start of a run: every check, and all that is made before its folder is touched."""
 
 import itertools
 import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
 from hexzero.base.bundled import checkpoint_named
 from hexzero.base.errors import InputError
+from hexzero.base.seeds import derive_seed
 from hexzero.config import TrainConfig, differences, parse
 from hexzero.config.run import FIXED_KEYS
+from hexzero.devices.device import CPU, use_threads
 from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.growth import grow
 from hexzero.nn.network import Network, NetworkSpec
-from hexzero.resources.cores import plan_resources
+from hexzero.probe.running import checked_paths
+from hexzero.resources.cards import check_sharing
+from hexzero.resources.cores import Resources, plan_resources
 from hexzero.resources.memory import check_memory
 from hexzero.runs.config_file import NAME, is_edited
 from hexzero.runs.directory import run_manifest
 from hexzero.runs.sources import Sources
-from hexzero.training.callbacks import build_callbacks
-from hexzero.training.supply import require_backend
+from hexzero.training.callbacks import Callback, build_callbacks
 
 
-def new_run_path(config: TrainConfig) -> Path:
-    """Claims a folder under runs/ that no other run has."""
+def run_path(config: TrainConfig) -> Path:
+    """If the settings name none, it claims a folder under runs/ that no other run has."""
+    if named := config.resume or config.run_dir:
+        return Path(named).expanduser()
     name = f"{config.game.name}-{time.strftime('%Y%m%d-%H%M%S')}"
     for attempt in itertools.count():
         path = Path("runs", f"{name}-{attempt}" if attempt else name)
@@ -37,7 +45,7 @@ def new_run_path(config: TrainConfig) -> Path:
     raise AssertionError
 
 
-def check_resumable(config: TrainConfig) -> None:
+def _check_resumable(config: TrainConfig) -> None:
     assert config.resume
     path = Path(config.resume).expanduser()
     if config.run_dir and Path(config.run_dir).expanduser().resolve() != path.resolve():
@@ -54,7 +62,7 @@ def check_resumable(config: TrainConfig) -> None:
         )
 
 
-def first_network(spec: NetworkSpec, init_from: str | None) -> Network:
+def _first_network(spec: NetworkSpec, init_from: str | None) -> Network:
     network = Network(spec)
     if init_from is not None:
         source, _ = load_checkpoint(checkpoint_named(init_from, spec.game.name))
@@ -65,14 +73,67 @@ def first_network(spec: NetworkSpec, init_from: str | None) -> Network:
     return network
 
 
-def check_startable(config: TrainConfig, here: bool = True) -> None:
-    """Raises what would stop a run at its start. `here` is whether it is to run on this machine."""
-    require_backend(config)
-    build_callbacks(config.callbacks)
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
-    if here:
-        check_memory(config, plan_resources(config))
+def _require_backend(config: TrainConfig) -> None:
+    if config.selfplay.backend != "ray":
+        return
+    from hexzero.selfplay import ray_cluster  # noqa: F401  (it says so if Ray is missing)
+
+    if (index := config.device.partition(":")[2]) and config.selfplay.gpus_per_worker != 0:
+        raise InputError(
+            f"device={config.device} cannot hold Ray's workers to that GPU, as Ray hands out all "
+            f"that it sees. Use device=cuda, and CUDA_VISIBLE_DEVICES={index} in the environment"
+        )
+
+
+def _checked_resources(config: TrainConfig) -> Resources:
+    resources = plan_resources(config)
+    check_sharing(config, resources)
+    check_memory(config, resources)
+    return resources
+
+
+def _parts(config: TrainConfig, named: Collection[str]) -> tuple[list[Callback], Sources, Network]:
+    """Those that do not depend on the machine."""
+    callbacks = build_callbacks(config.callbacks)
     if config.resume:
-        check_resumable(config)
-    network = first_network(spec, Sources(config).init_from)
-    Learner(network, config.learner, torch.device("cpu"), config.seed)
+        _check_resumable(config)
+    sources = Sources(config, named)
+    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    torch.manual_seed(derive_seed(config.seed, "weights"))
+    return callbacks, sources, _first_network(spec, sources.init_from)
+
+
+def check_startable(config: TrainConfig, here: bool) -> None:
+    """Raises what would stop a run at its start. `here` is whether it is to run on this machine."""
+    _require_backend(config)
+    if here:
+        _checked_resources(config)
+    *_, network = _parts(config, ())
+    Learner(network, config.learner, CPU, config.seed)
+
+
+@dataclass(frozen=True)
+class Start:
+    resources: Resources
+    sources: Sources
+    callbacks: list[Callback]
+    learner: Learner
+    began: float  # on the monotonic clock
+
+
+@contextmanager
+def starting(config: TrainConfig, named: Collection[str]) -> Iterator[Start]:
+    """Inside, the process has the run's threads and fast paths. `named` is as for `Sources`."""
+    began, threads = time.monotonic(), torch.get_num_threads()
+    _require_backend(config)
+    resources = _checked_resources(config)
+    use_threads(resources.learner_threads)
+    try:
+        callbacks, sources, network = _parts(config, named)
+        probing = time.monotonic()
+        with checked_paths(config, resources.device):
+            began += time.monotonic() - probing  # or a short run's first start would be all probe
+            learner = Learner(network, config.learner, resources.device, config.seed)
+            yield Start(resources, sources, callbacks, learner, began)
+    finally:
+        torch.set_num_threads(threads)

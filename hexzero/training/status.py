@@ -2,28 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from hexzero.config import Natural, Settings
 from hexzero.evaluation.arena import MatchResult
-from hexzero.evaluation.ladder import Climb
+from hexzero.evaluation.objective import Climb
+from hexzero.training.budget import Counters
 from hexzero.training.curves import read_curves
-
-
-class Counters(Settings, frozen=False):
-    step: Natural = 0
-    samples: Natural = 0
-    games: Natural = 0
-    positions: Natural = 0
-    evaluations: int = 0
-    stale_games: Natural = 0
-    next_stream: Natural = 0
-    seconds: float = 0
-    core_seconds: float | None = 0  # None if an earlier release ran part of it on unknown cores
-    measuring_seconds: float = 0
-    measured_step: int = -1
-    # Credit accrues at the rate of its own time, so a changed setting never reaches into the past.
-    earned_samples: float = 0
-    earned_measuring_seconds: float = 0
 
 
 @dataclass
@@ -31,7 +15,7 @@ class Status:
     """What a progress display is shown, and what train() returns. As a path it is its folder."""
 
     run_dir: Path
-    counters: Counters
+    counters: Counters = field(default_factory=Counters)
     activity: str = "starting"
     latest: dict[str, float] = field(default_factory=dict, repr=False)
     checkpoint: Path | None = None
@@ -39,11 +23,9 @@ class Status:
     signal: int | None = None  # the one that ended the run early
     device: str = ""  # which was chosen, and why
     spent: float = 0  # the share of the budget
-    playing: str = ""  # what new games of self-play are drawn from
+    # The changes to `game` that new games of self-play are drawn from.
+    starts: list[dict[str, Any]] = field(default_factory=list, repr=False)
     final_climb: Climb | None = field(default=None, repr=False)
-    # How the network plays in the curves and in the final match, in words.
-    scoring: str = ""
-    final_scoring: str = ""
 
     @property
     def score(self) -> float | None:

@@ -5,49 +5,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from hexzero.base.errors import InputError
-from hexzero.base.storage import Arrays
 from hexzero.config import TrainConfig
-from hexzero.nn.network import NetworkSpec
-from hexzero.resources.cores import Resources
-from hexzero.runs.lessons import RecordedGames
 from hexzero.selfplay.fleet import Fleet, Spawn
 from hexzero.selfplay.processes import ProcessWorker
 from hexzero.selfplay.worker import Harvest, Order, Recipe, Worker
+from hexzero.training.starting import Start
 
 ORDER_SECONDS = 0.4
 START_FACTOR = 3  # a worker has this many times `max_silence` to start
 
 
-def labelled(harvest: Harvest) -> Arrays:
-    """The games, each with its stream beside its number."""
-    return {**harvest.games, "streams": np.full_like(harvest.games["numbers"], harvest.stream)}
-
-
-def require_backend(config: TrainConfig) -> None:
-    if config.selfplay.backend != "ray":
-        return
-    from hexzero.selfplay import ray_cluster  # noqa: F401  (it says so if Ray is missing)
-
-    if (index := config.device.partition(":")[2]) and config.selfplay.gpus_per_worker != 0:
-        raise InputError(
-            f"device={config.device} cannot hold Ray's workers to that GPU, as Ray hands out all "
-            f"that it sees. Use device=cuda, and CUDA_VISIBLE_DEVICES={index} in the environment"
-        )
-
-
 class Supply:
     def __init__(
-        self,
-        config: TrainConfig,
-        spec: NetworkSpec,
-        resources: Resources,
-        first_stream: int,
-        stop: Callable[[], bool],
-        records: RecordedGames | None = None,
+        self, config: TrainConfig, start: Start, first_stream: int, stop: Callable[[], bool]
     ) -> None:
+        resources, spec = start.resources, start.learner.network.spec
+        if teacher := start.sources.teacher:
+            spec = teacher.spec.model_copy(update={"game": config.game})
         self._config, self._resources, self._stop = config, resources, stop
         self._recipe = Recipe(
             spec,
@@ -57,7 +31,7 @@ class Supply:
             resources.worker_threads,
             config.seed,
         )
-        self._next_stream, self._records = first_stream, records
+        self._next_stream, self._records = first_stream, start.sources.records
         self._own: Worker | None = None
         self.fleet: Fleet | None = None
         self._disconnect: Callable[[], None] = lambda: None

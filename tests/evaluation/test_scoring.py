@@ -9,15 +9,18 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import hexzero
-from hexzero.evaluation import ladder
+from hexzero.evaluation import objective
 from hexzero.evaluation.ratings import fit_ratings
 from hexzero.evaluation.scoring import Scoring
+from hexzero.learning.learner import under
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.players.network import NetworkPlayer
 from hexzero.recipes.composing import compose
 from hexzero.runs.directory import STATE
-from hexzero.training import monitor
+from hexzero.training import ladder
+from hexzero.training.budget import Counters
+from hexzero.training.status import Status
 
 
 def untrained(path, *overrides, seed=0):
@@ -95,16 +98,17 @@ def test_ratings_made_with_a_solver_are_kept_apart(tmp_path, monkeypatch, name, 
     spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
     old = [tuple(matchup) for matchup in header["matchups"]]
     for _ in range(2):  # the second time from a save of today's
-        watcher = monitor.Monitor(config, spec, "cpu", lambda: False)
+        watcher = ladder.Ladder(config, spec, Status(run, Counters(step=40)), "cpu")
         watcher.restore(header, arrays)
         header |= watcher.header()
     fitted = []
-    monkeypatch.setattr(monitor.Monitor, "_picture", lambda *_: b"")
+    monkeypatch.setattr(ladder.Ladder, "_picture", lambda *_: b"")
     monkeypatch.setattr(
-        monitor, "fit_ratings", lambda m, *a, **k: fitted.extend(m) or fit_ratings(m, *a, **k)
+        ladder, "fit_ratings", lambda m, *a, **k: fitted.extend(m) or fit_ratings(m, *a, **k)
     )
-    watcher.measure(watcher.rival, 40)
-    kept, new = watcher.matchups[: len(old)], watcher.matchups[len(old) :]
+    watcher.measure(under("rival", arrays))
+    matchups = watcher.header()["matchups"]
+    kept, new = matchups[: len(old)], matchups[len(old) :]
     assert old and kept == old and fitted == (new if had_solver else old + new)
     assert [rival for _, rival, _ in new][-1] == old[-1][0] + ", solvers off" * had_solver
 
@@ -173,14 +177,14 @@ def test_a_released_player_is_of_its_opponents_game(cli):
 
 def test_the_objective_tells_apart_networks_that_all_beat_the_heuristic_bot(monkeypatch):
     # The last rung is the dearest by far.
-    monkeypatch.setattr(ladder, "NETWORKS", ladder.NETWORKS[:-1])
+    monkeypatch.setattr(objective, "NETWORKS", objective.NETWORKS[:-1])
     good, worse = (hexzero.load_player("pretrained:0.1", "quadhex").network for _ in range(2))
     torch.manual_seed(0)
     with torch.no_grad():
         for weight in worse.parameters():
             weight.mul_(1 + 0.4 * torch.randn_like(weight))
     none, some, more = (
-        ladder.climb(network, hexzero.new_game("quadhex"), 12, Scoring())
+        objective.climb(network, hexzero.new_game("quadhex"), 12, Scoring())
         for network in (Network(good.spec), worse, good)
     )
     assert min(some.scores["heuristic"], more.scores["heuristic"]) > 0.9
@@ -199,7 +203,7 @@ def test_a_run_has_its_objective_on_a_scale_that_no_setting_moves(tiny, run_dir,
 
 
 def test_the_ladder_stands_in_a_variant_that_no_released_player_was_trained_on(monkeypatch):
-    monkeypatch.setattr(ladder, "HOPELESS", 0)
+    monkeypatch.setattr(objective, "HOPELESS", 0)
     network = hexzero.load_checkpoint(ref.DATA / "run-v2").network
     start = hexzero.new_game("hexo", win_length=4, placement_radius=1, max_moves=8)
-    assert len(ladder.climb(network, start, 2, Scoring()).scores) == 7
+    assert len(objective.climb(network, start, 2, Scoring()).scores) == 7

@@ -20,8 +20,9 @@ from hexzero.learning import learner, objective
 from hexzero.nn.checkpoint import CHECKPOINT, load_checkpoint, run_checkpoints
 from hexzero.recipes.composing import compose
 from hexzero.runs.directory import STATE, RunDirectory, numbered
+from hexzero.runs.events import EventFile
 from hexzero.runs.replay import SHARD
-from hexzero.training.curves import Curves, read_curves
+from hexzero.training.curves import read_curves
 from hexzero.training.trainer import train
 
 
@@ -229,7 +230,7 @@ def test_curves_forget_steps_that_a_crash_undid(tmp_path):
 
     (folder := tmp_path / "tensorboard").mkdir()
     for resumed_at, value, steps in [(0, 1, [1, 2, 3, 4]), (2, 2, [2, 3, 5]), (3, 3, [4])]:
-        curves = Curves(folder, resumed_at)
+        curves = EventFile(folder, resumed_at)
         for step in steps:
             curves.scalars(step, {"x": value})
     points = [(e.step, e.value) for e in EventAccumulator(str(folder)).Reload().Scalars("x")]

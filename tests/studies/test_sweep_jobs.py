@@ -33,7 +33,7 @@ OPTUNA = [
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr("hexzero.evaluation.ladder.NETWORKS", ())  # the bots are enough here
+    monkeypatch.setattr("hexzero.evaluation.objective.NETWORKS", ())  # the bots are enough here
 
 
 @pytest.fixture
@@ -122,7 +122,7 @@ def test_a_stopped_sweep_goes_on_with_the_same_job_numbers(sweep, mishaps):
 def test_a_job_is_not_finished_until_its_final_match_is(sweep, monkeypatch):
     with monkeypatch.context() as patch:
         stop = lambda *_: signal.raise_signal(signal.SIGTERM)  # noqa: E731
-        patch.setattr("hexzero.training.evaluating.Evaluator.final_match", stop)
+        patch.setattr("hexzero.evaluation.objective.climb", stop)
         assert sweep("evaluation.final_games=2")[0] == 143
     assert "1 to go on" in sweep("evaluation.final_games=2")[1] and "final/score" in read_curves(
         "s/0"

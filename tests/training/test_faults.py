@@ -9,6 +9,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from hexzero.nn.checkpoint import load_checkpoint, run_checkpoints
 from hexzero.recipes.composing import compose
 from hexzero.runs.directory import STATE, numbered, saved_config
 from hexzero.training.curves import read_curves
+from hexzero.training.progress import Display
 from hexzero.training.trainer import train
 
 
@@ -89,12 +91,15 @@ def test_output_to_a_closed_pipe_saves(tiny, tmp_path, capfd):
 
 
 @pytest.mark.parametrize("number", [errno.EPIPE, errno.EIO])
-def test_output_that_closes_later_keeps_every_step(tiny, tmp_path, number):
-    def show(status):
+def test_output_that_closes_later_keeps_every_step(tiny, tmp_path, number, monkeypatch):
+    def show(_, status):
         if status.counters.step >= 5:
             raise OSError(number, os.strerror(number))
 
-    assert train(compose([*tiny, f"run_dir={tmp_path}"]), show).signal
+    monkeypatch.setattr(Display, "_print", show)
+    config = compose([*tiny, f"run_dir={tmp_path}"])
+    with closing(Display(config, [])) as display:
+        assert train(config, display.show).signal
     assert saved_step(tmp_path) == 5
 
 

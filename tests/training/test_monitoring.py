@@ -10,10 +10,11 @@ from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.network import Network, NetworkSpec
 from hexzero.recipes.composing import compose
 from hexzero.selfplay.games import VERDICTS
-from hexzero.training import monitor
-from hexzero.training.evaluating import Evaluator
-from hexzero.training.health import Health
-from hexzero.training.meters import Meters
+from hexzero.training import ladder
+from hexzero.training.budget import Counters
+from hexzero.training.curves import Curves, read_curves
+from hexzero.training.ladder import Ladder
+from hexzero.training.status import Status
 
 
 class Owed(hexzero.Callback):
@@ -46,13 +47,13 @@ def test_a_changed_reuse_applies_only_to_later_games(tiny, tmp_path, old, new):
 
 
 def test_a_run_draws_its_health_curves(run_dir):
-    curves = hexzero.training.curves.read_curves(run_dir)
+    curves = read_curves(run_dir)
     for tag in ("fresh/policy_loss", "fresh/value_loss", "fresh/calibration_error"):
         assert 0 < curves[tag][-1][1] < 4, tag
     assert 0.5 < curves["games/distinct_openings"][-1][1] <= 1
 
 
-def test_repeated_openings_and_wrong_resignations_are_counted():
+def test_repeated_openings_and_wrong_resignations_are_counted(tmp_path):
     games = {
         "lengths": np.array([2, 2, 2, 2]),
         "rules": np.zeros(12, np.int32),
@@ -61,10 +62,12 @@ def test_repeated_openings_and_wrong_resignations_are_counted():
         "winners": np.array([0, 0, 1, 1]),
         VERDICTS: np.array([0, 1, 1, -1]),
     }
-    health, meters = Health(None), Meters()
-    health.observe(games, meters)
-    assert health.numbers() == {"games/distinct_openings": 0.5}
-    assert meters.numbers()["games/false_resignations"] == pytest.approx(1 / 3)
+    (tmp_path / "tensorboard").mkdir()
+    curves = Curves(tmp_path, compose([]), Counters(), None)
+    curves.admitted(games)
+    curves.flush({})
+    assert read_curves(tmp_path)["games/distinct_openings"] == [(0, 0.5)]
+    assert read_curves(tmp_path)["games/false_resignations"] == [(0, pytest.approx(1 / 3))]
 
 
 @pytest.fixture
@@ -79,23 +82,22 @@ def scripted(monkeypatch):
         played = [SimpleNamespace(record=None)]
         return SimpleNamespace(pairs=pairs, score=wins / 100, interval=(0, 1), played=played)
 
-    monkeypatch.setattr(monitor.Monitor, "_match", match)
-    monkeypatch.setattr(monitor.Monitor, "_picture", lambda *_: b"")
-    monkeypatch.setattr(monitor, "solved_share", lambda *_: 0)
-    monkeypatch.setattr(monitor, "solved_value_error", lambda *_: 1)
+    monkeypatch.setattr(Ladder, "_match", match)
+    monkeypatch.setattr(Ladder, "_picture", lambda *_: b"")
+    monkeypatch.setattr(ladder, "solved_share", lambda *_: 0)
+    monkeypatch.setattr(ladder, "solved_value_error", lambda *_: 1)
     return strengths
 
 
-def test_elo_goes_on_rising_long_after_the_bots_are_beaten(tiny, scripted):
+def test_elo_goes_on_rising_long_after_the_bots_are_beaten(tiny, scripted, tmp_path):
     config = compose(tiny)
     spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
-    watcher, weights = (
-        monitor.Monitor(config, spec, "cpu", lambda: False),
-        weights_of(Network(spec)),
-    )
+    status, weights = Status(tmp_path), weights_of(Network(spec))
+    watcher = Ladder(config, spec, status, "cpu")
     for step in range(1, 13):
         scripted[f"step {step}"] = 200 * step
-        numbers = watcher.measure(weights, step).numbers
+        status.counters.step = step
+        numbers = watcher.measure(weights).numbers
         assert numbers["elo/rating"] == pytest.approx(200 * step, rel=0.15)
     assert numbers["heuristic/score"] == 1 > numbers["ladder/rung"]
 
@@ -105,9 +107,9 @@ def test_the_best_checkpoint_is_the_best_rated_and_not_the_last(
 ):
     scripted |= {"step 2": 50, "step 4": 250, "step 6": 100, "step 8": 150}
     monkeypatch.setattr(
-        Evaluator, "due", lambda self: self._status.counters.step % 2 == 0 and self.unmeasured()
+        Ladder, "due", lambda self: self._status.counters.step % 2 == 0 and self.unmeasured()
     )
-    monkeypatch.setattr("hexzero.training.curves.Curves.picture", lambda *_: None)
+    monkeypatch.setattr("hexzero.runs.events.EventFile.picture", lambda *_: None)
     hexzero.train([*tiny, "evaluation.share=0.1", "max_steps=8", f"run_dir={tmp_path}"])
     best = hexzero.load_checkpoint(tmp_path / "checkpoints" / "best.safetensors")
     assert best.training["step"] == 4

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import closing
 
 import pytest
 import yaml
@@ -124,15 +125,14 @@ def test_a_run_that_never_played_its_game_says_so(tiny, tmp_path, caplog):
 
 
 def test_the_progress_line_shows_the_game_and_the_age_of_the_rating(tmp_path, capsys):
-    from rich.console import Console
-    from rich.live import Live
-
-    from hexzero.training.progress import _Display
-    from hexzero.training.status import Counters, Status
+    from hexzero.training.budget import Counters
+    from hexzero.training.progress import Display
+    from hexzero.training.status import Status
 
     counters = Counters(step=1500, measured_step=300)
-    status = Status(tmp_path, counters, latest={"elo/rating": 12.0}, playing="7x7")
-    _Display(compose([]), Live(console=Console(force_terminal=False)), [])(status)
+    status = Status(tmp_path, counters, latest={"elo/rating": 12.0}, starts=[{"size": 7}])
+    with closing(Display(compose([]), [])) as display:
+        display.show(status)
     assert re.search(r"playing 7x7 .*Elo \+12 \(1,200 steps ago\)", capsys.readouterr().out)
 
 

@@ -14,6 +14,7 @@ from hexzero.nn.checkpoint import CHECKPOINT
 from hexzero.runs.dataset import run_games
 from hexzero.runs.directory import STATE, numbered, run_manifest, saved_config
 from hexzero.training.curves import read_curves
+from hexzero.training.saving import Saver
 
 MINE = """
 import hexzero
@@ -81,11 +82,14 @@ def contents(run, *folders):
 
 
 @pytest.mark.parametrize("damaged", [True, False], ids=["damaged", "never written"])
-def test_a_run_that_goes_back_stands_for_its_present_history(run, damaged):
+def test_a_run_that_goes_back_stands_for_its_present_history(run, damaged, monkeypatch):
+    savers, due = [], Saver.due
+    monkeypatch.setattr(Saver, "due", lambda saver: savers.append(saver) or due(saver))
+
     class LaterBest(hexzero.Callback):
         def on_step(self, trainer, metrics):
             if trainer.status.counters.step == 45:
-                trainer._saver.save_best()
+                savers[0].save_best()
 
     best = run / "checkpoints" / "best.safetensors"
     earlier = CHECKPOINT.read(best)

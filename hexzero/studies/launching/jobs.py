@@ -16,12 +16,11 @@ from omegaconf import DictConfig, open_dict, read_write
 
 from hexzero.base.errors import Fault, InputError, RunError
 from hexzero.config import flatten
-from hexzero.recipes.composing import hydra_errors, plain, settings_of, typed
+from hexzero.recipes.composing import hydra_errors, job_settings, plain
 from hexzero.recipes.overrides import as_named, key_of
-from hexzero.runs.manifest import named_by
 from hexzero.studies.launching.placing import Job, placed
-from hexzero.training.progress import train_with_display
 from hexzero.training.starting import check_startable
+from hexzero.training.train import train_as_command
 
 
 @dataclass(frozen=True)
@@ -34,12 +33,7 @@ class Place:
 
 def _job(composed: DictConfig) -> Job:
     """The one that Hydra's config is set up for."""
-    hydra = HydraConfig.get()
-    overrides = typed(hydra.overrides.task)
-    with hydra_errors():
-        config = settings_of(
-            composed, overrides + typed(hydra.overrides.hydra), str(hydra.job.config_name)
-        )
+    hydra, (config, overrides) = HydraConfig.get(), job_settings(composed)
     folder = Path(config.run_dir or hydra.sweep.dir).expanduser()
     subdir = str(hydra.sweep.subdir)
 
@@ -51,7 +45,7 @@ def _job(composed: DictConfig) -> Job:
 
     unresolved = flatten(plain(composed, resolve=False))
     interpolated = [key for key, value in unresolved.items() if "${" in str(value)]
-    return Job(config, named_by(map(as_named, overrides)), interpolated, folder, path)
+    return Job(config, overrides, interpolated, folder, path)
 
 
 def _described(error: BaseException) -> str:
@@ -74,8 +68,7 @@ def run_job(places: dict[int, Place], composed: DictConfig) -> float | None:
         job = _job(composed)
         path = place.path if place else job.path(hydra.job.num)
         config = job.config if job.config.resume else placed(job.config, path)
-        overrides = [as_named(text) for text in typed(hydra.overrides.task)]
-        return train_with_display(config, overrides).objective
+        return train_as_command(config, job.texts).objective
     except Exception as error:
         if not _is_foreseen(error):
             traceback.print_exc()

@@ -10,11 +10,11 @@ from typing import Any
 from hexzero.base.bundled import VERSION
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.config import TrainConfig, differences, flatten, parse
+from hexzero.recipes.overrides import as_named
 from hexzero.runs.directory import STATE, is_run, numbered, require_unused, run_manifest
-from hexzero.runs.manifest import PLACE_KEYS
-from hexzero.training.budget import Budget
+from hexzero.runs.manifest import PLACE_KEYS, named_by
+from hexzero.training.budget import Budget, Counters
 from hexzero.training.curves import read_curves
-from hexzero.training.status import Counters
 
 BUDGET_KEYS = ("max_minutes", "max_steps", "max_positions")
 _SET_OTHERS = ("init_from", "model.", "auxiliary", "learner.schedule")  # as a group's file does
@@ -30,10 +30,14 @@ def settings_but(config: TrainConfig, keys: Collection[str] = ()) -> dict[str, A
 @dataclass(frozen=True)
 class Job:
     config: TrainConfig
-    overrides: dict[str, str]
+    texts: list[str]  # its overrides, as Hydra has them
     interpolated: list[str]  # keys that take their values from others
     folder: Path  # the sweep's
     path: Callable[[int], Path]  # of a new run with this number
+
+    @property
+    def overrides(self) -> dict[str, str]:
+        return named_by(map(as_named, self.texts))
 
 
 class Run:

@@ -1,6 +1,6 @@
-"""Measures the network while it trains, against a ladder of fixed opponents."""
+"""Measures the network's strength while it trains, and at the end."""
 
-from collections.abc import Callable
+import time
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,19 +9,20 @@ import torch
 from hexzero.base.seeds import derive_seed
 from hexzero.base.storage import Arrays
 from hexzero.config import TrainConfig
+from hexzero.evaluation import objective
 from hexzero.evaluation.arena import MatchResult, play_match
-from hexzero.evaluation.ladder import Climb, climb
 from hexzero.evaluation.ratings import Matchup, fit_ratings
 from hexzero.evaluation.scoring import SOLVER_BUDGETS, Scoring
 from hexzero.evaluation.solved import SOLVED_SIZES, VALUED_SIZES, solved_share, solved_value_error
 from hexzero.games import GAMES, mover, traits
 from hexzero.learning.learner import prefixed, under
 from hexzero.nn.checkpoint import build_network
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import NetworkSpec
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.loading import load_player
 from hexzero.players.network import NetworkPlayer
 from hexzero.records.record import Record
+from hexzero.training.status import Status
 
 ANCHOR = "heuristic"
 OUTCLASSED = 0.85  # a score that moves the ladder up a rung
@@ -43,7 +44,7 @@ class Frozen:
     weights: Arrays
 
 
-def score_curves(match: MatchResult, group: str) -> dict[str, float]:
+def _score_curves(match: MatchResult, group: str) -> dict[str, float]:
     low, high = match.interval
     return {
         f"{group}/score": match.score or 0,
@@ -52,46 +53,51 @@ def score_curves(match: MatchResult, group: str) -> dict[str, float]:
     }
 
 
-class Monitor:
+class Ladder:
     """Each measurement plays `heuristic`, the ladder's current rung and the last one measured.
 
     Above the game's bots, the rungs are networks of this run, each frozen at the moment when it
     outclassed the rung below. So the ladder has no top, and few links tie it to `heuristic`.
+    Measurements take `evaluation.share` of the run's time.
     """
 
-    def __init__(
-        self, config: TrainConfig, spec: NetworkSpec, device: str, stop: Callable[[], bool]
-    ) -> None:
-        self._config, self._spec, self._stop = config, spec, stop
-        self.scoring = Scoring(
+    def __init__(self, config: TrainConfig, spec: NetworkSpec, status: Status, device: str) -> None:
+        self._config, self._spec, self._status = config, spec, status
+        self._scoring = Scoring(
             config.evaluation.simulations,
             threads=torch.get_num_threads(),
             device=device,
             without=config.without,
         )
-        self.final_scoring = replace(self.scoring, simulations=config.evaluation.final_simulations)
+        self._credited_until = 0.0
         self._start = spec.game.start()
-        self.matchups: list[Matchup] = []
+        self._matchups: list[Matchup] = []
         # So many of the first were played with a solver. They are kept, but are on another scale.
         self._with_solver = 0
         self._frozen: dict[str, Frozen] = {}  # the "rival", measured last, and the "rung"
 
-    @property
-    def rival(self) -> Arrays:
-        return self._frozen["rival"].weights if self._frozen else {}
+    def players(self) -> str:
+        """How the network plays for each curve."""
+        return (
+            f"heuristic, elo and ladder: {self._scoring}\n"
+            f"final/score: {Scoring(self._config.evaluation.final_simulations)}\n"
+            f"final/objective: {Scoring(objective.SIMULATIONS)}\n"
+            "solved: the raw policy and value"
+        )
 
     def header(self) -> dict[str, Any]:
         frozen = {role: (f.name, f.simulations) for role, f in self._frozen.items()}
-        return {"matchups": self.matchups, "frozen": frozen, "with_solver": self._with_solver}
+        return {"matchups": self._matchups, "frozen": frozen, "with_solver": self._with_solver}
 
     def arrays(self) -> Arrays:
         parts = (prefixed(role, frozen.weights) for role, frozen in self._frozen.items())
         return {name: array for part in parts for name, array in part.items()}
 
     def restore(self, header: dict[str, Any], arrays: Arrays) -> None:
-        self.matchups = [(a, b, pairs) for a, b, pairs in header["matchups"]]
+        self._credited_until = header["counters"]["seconds"]
+        self._matchups = [(a, b, pairs) for a, b, pairs in header["matchups"]]
         simulations = header["config"]["evaluation"]["simulations"]
-        implied = {"rival": (self.matchups[-1][0], simulations)} if self.matchups else {}
+        implied = {"rival": (self._matchups[-1][0], simulations)} if self._matchups else {}
         self._frozen = {
             role: Frozen(name, simulations, under(role, arrays))
             for role, (name, simulations) in header.get("frozen", implied).items()
@@ -100,22 +106,33 @@ class Monitor:
         # Releases 0.1 and 0.2 rated with self-play's solver.
         budgets = (header["config"]["search"].get(key) for key in SOLVER_BUDGETS)
         if "with_solver" not in header and any(budgets):
-            self._with_solver = len(self.matchups)
+            self._with_solver = len(self._matchups)
             for role, frozen in self._frozen.items():
                 self._frozen[role] = replace(frozen, name=f"{frozen.name}, solvers off")
 
-    def _network(self, weights: Arrays) -> Network:
-        return build_network(self._spec, weights).eval()
+    def _interrupted(self) -> bool:
+        return self._status.signal is not None
+
+    def unmeasured(self) -> bool:
+        counters, share = self._status.counters, self._config.evaluation.share
+        # Measuring before the window has filled would only delay the first step.
+        return share > 0 and counters.step not in (0, counters.measured_step)
+
+    def due(self) -> bool:
+        counters, share = self._status.counters, self._config.evaluation.share
+        counters.earned_measuring_seconds += share * (counters.seconds - self._credited_until)
+        self._credited_until = counters.seconds
+        return counters.measuring_seconds < counters.earned_measuring_seconds and self.unmeasured()
 
     def _player(self, frozen: Frozen, threads: int | None = None) -> NetworkPlayer:
-        threads = threads or self.scoring.threads
-        scoring = replace(self.scoring, simulations=frozen.simulations, threads=threads)
+        threads = threads or self._scoring.threads
+        scoring = replace(self._scoring, simulations=frozen.simulations, threads=threads)
         seed = derive_seed(self._config.seed, frozen.name)
-        return scoring.player(self._network(frozen.weights), frozen.name, seed)
+        return scoring.player(build_network(self._spec, frozen.weights).eval(), frozen.name, seed)
 
     def _match(self, player: BuiltInPlayer, opponent: BuiltInPlayer, games: int) -> MatchResult:
         seed = derive_seed(self._config.seed, player.name, opponent.name)
-        return play_match(player, opponent, self._start, games, seed, stop=self._stop)
+        return play_match(player, opponent, self._start, games, seed, stop=self._interrupted)
 
     def _bot(self, name: str, step: int) -> BuiltInPlayer:
         return load_player(name, seed=derive_seed(self._config.seed, name, step))
@@ -123,7 +140,7 @@ class Monitor:
     def _outclassed(self) -> set[str]:
         return {
             opponent
-            for _, opponent, pairs in self.matchups[self._with_solver :]
+            for _, opponent, pairs in self._matchups[self._with_solver :]
             if sum(map(sum, pairs)) >= OUTCLASSED * sum(map(len, pairs))
         }
 
@@ -138,8 +155,15 @@ class Monitor:
         if not self._bots_left() and (rung is None or rung.name in self._outclassed()):
             self._frozen["rung"] = current
 
-    def measure(self, weights: Arrays, step: int) -> Report | None:
+    def measure(self, weights: Arrays) -> Report | None:
         """None if it was interrupted."""
+        counters, began = self._status.counters, time.monotonic()
+        if report := self._play(weights, counters.step):
+            counters.measured_step = counters.step
+        counters.measuring_seconds += time.monotonic() - began
+        return report
+
+    def _play(self, weights: Arrays, step: int) -> Report | None:
         settings, name = self._config.evaluation, f"step {step}"
         current = Frozen(name, settings.simulations, weights)
         player, past = self._player(current), dict(self._frozen)
@@ -148,14 +172,14 @@ class Monitor:
         matches = {
             key: self._match(player, rival, settings.games) for key, rival in opponents.items()
         }
-        if self._stop():
+        if self._interrupted():
             return None
-        self.matchups += [(name, key, match.pairs) for key, match in matches.items()]
+        self._matchups += [(name, key, match.pairs) for key, match in matches.items()]
         self._promote(current)
 
-        ratings = fit_ratings(self.matchups[self._with_solver :], ANCHOR, intervals=[name])
+        ratings = fit_ratings(self._matchups[self._with_solver :], ANCHOR, intervals=[name])
         own = next(rating for rating in ratings if rating.name == name)
-        numbers = score_curves(matches[ANCHOR], "heuristic") | {"elo/rating": own.elo}
+        numbers = _score_curves(matches[ANCHOR], "heuristic") | {"elo/rating": own.elo}
         # After a perfect score, one end of the interval would show nothing but the prior.
         for end, limit, open_end in zip(
             ("low", "high"), own.interval, ("at most", "at least"), strict=True
@@ -177,18 +201,18 @@ class Monitor:
             numbers, self._picture(player, [*matches.values()][-1].played[0].record), best
         )
 
-    def final_match(self, weights: Arrays, step: int, threads: int) -> MatchResult:
-        settings = self._config.evaluation
+    def finish(self, weights: Arrays, threads: int) -> dict[str, float]:
+        """Gives the status its final match and objective, and returns their points."""
+        settings, status = self._config.evaluation, self._status
+        step, games = status.counters.step, settings.final_games
         player = self._player(Frozen(f"step {step}", settings.final_simulations, weights), threads)
-        return self._match(player, self._bot(ANCHOR, step), settings.final_games)
-
-    def final_climb(self, weights: Arrays, threads: int) -> Climb:
-        games = 2 * max(1, self._config.evaluation.final_games // 4)
-        network, scoring = (
-            self._network(weights),
-            replace(self.scoring, threads=threads),
-        )
-        return climb(network, self._start, games, scoring, self._stop)
+        match = self._match(player, self._bot(ANCHOR, step), games)
+        scoring, each = replace(self._scoring, threads=threads), 2 * max(1, games // 4)
+        climb = objective.climb(player.network, self._start, each, scoring, self._interrupted)
+        if self._interrupted():
+            return {}
+        status.final_match, status.final_climb = match, climb
+        return _score_curves(match, "final") | {"final/objective": climb.score}
 
     def _picture(self, player: NetworkPlayer, game: Record) -> bytes:
         """The policy at the start, and at two points of one of its games."""

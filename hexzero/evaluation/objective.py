@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from hexzero._core import State
 from hexzero.base.bundled import RELEASED
 from hexzero.base.seeds import derive_seed
 from hexzero.evaluation.arena import play_match
 from hexzero.evaluation.scoring import Scoring
-
-if TYPE_CHECKING:
-    from hexzero.nn.network import Network
+from hexzero.nn.network import Network
 
 SIMULATIONS = 8  # of the network that climbs
 # The rungs, weakest first. A change here changes the scale.
@@ -26,7 +23,6 @@ HOPELESS = 0.25
 class Climb:
     scores: dict[str, float]  # against each rung that was played
     rungs: int
-    search: str  # how the network played
 
     @property
     def score(self) -> float:
@@ -34,22 +30,15 @@ class Climb:
         return sum(self.scores.values()) / self.rungs
 
 
-def scoring_of(scoring: Scoring) -> Scoring:
-    """Every network climbs with the same search, wherever it runs."""
-    return Scoring(
-        SIMULATIONS, threads=scoring.threads, device=scoring.device, without=scoring.without
-    )
-
-
 def climb(
-    network: "Network",
+    network: Network,
     start: State,
     games: int,
     scoring: Scoring,
     stop: Callable[[], bool] | None = None,
 ) -> Climb:
     """Plays `games` against each rung in turn. Every network gets the same openings."""
-    scoring = scoring_of(scoring)
+    scoring = replace(scoring, simulations=SIMULATIONS)
     rungs = {bot: (bot, scoring) for bot in BOTS}
     for release, simulations, noise in NETWORKS:
         if start.game in RELEASED[release]:
@@ -63,4 +52,4 @@ def climb(
         scores[name] = play_match(player, rung, start, games, seed, stop=stop).score or 0
         if scores[name] < HOPELESS:
             break
-    return Climb(scores, len(rungs), str(scoring))
+    return Climb(scores, len(rungs))
