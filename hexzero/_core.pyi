@@ -107,8 +107,6 @@ class SelfPlayOptions(metaclass=_Native):
         td_lambda: float = 1.0,
         resign_value: float = 1.0,
         play_out_rate: float = 1.0,
-        cheap_rate: float = 0.0,
-        cheap_simulations: int = 4,
         finish: bool = False,
     ) -> None: ...
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from hexzero.base.errors import InputError
+from hexzero.config.retired import advice_on
 
 Count = Annotated[int, Field(ge=1, le=10**12, strict=True)]
 Natural = Annotated[int, Field(ge=0, le=10**12, strict=True)]
@@ -51,7 +52,7 @@ def parse(schema: type[S], values: Any) -> S:
         for item in error.errors()[:5]:
             key = ".".join(map(str, item["loc"]))
             if item["type"] == "extra_forbidden":
-                problems.append(f"unknown key {key}")
+                problems.append(advice_on(key) or f"unknown key {key}")
             elif item["type"] == "value_error":
                 problems.append(f"{key}{': ' * bool(key)}{item['ctx']['error']}")
             elif item["type"] == "missing":

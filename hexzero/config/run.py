@@ -40,8 +40,6 @@ class SelfPlayConfig(Settings):
     td_lambda: Share = 0.85
     resign_value: Share = 0.95
     play_out_rate: Share = 0.2
-    cheap_rate: Annotated[float, Field(ge=0, le=0.99)] = 0.0
-    cheap_simulations: Simulations = 4
     finish: bool = False
     max_lead: Count = 200
     max_staleness: Count = 5000

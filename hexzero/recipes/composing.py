@@ -22,6 +22,7 @@ from hexzero.base.bundled import bundled, checkpoint_named
 from hexzero.base.errors import InputError
 from hexzero.base.parts import import_user_module
 from hexzero.config import TrainConfig, flatten
+from hexzero.config.retired import advice_on
 from hexzero.config.run import FIXED_KEYS
 from hexzero.recipes.defaults import fitted
 from hexzero.recipes.overrides import (
@@ -64,7 +65,7 @@ def hydra_errors() -> Iterator[None]:
         message = str(error).split("Config search path:")[0].split("\nTo append to your config")[0]
         if message.startswith("Could not override"):
             message += " It is not a known key: see `hexzero train --cfg job`."
-        raise InputError(message.strip()) from None
+        raise InputError(advice_on(message) or message.strip()) from None
 
 
 @contextmanager

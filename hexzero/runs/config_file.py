@@ -1,6 +1,5 @@
 """config.yaml: a run's settings as its owner reads them, and may edit them."""
 
-import copy
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +20,7 @@ Key = tuple[str, ...]
 
 
 def text_of(manifest: Manifest) -> str:
-    text = yaml.safe_dump(manifest.config, sort_keys=False, allow_unicode=True)
+    text = yaml.safe_dump(manifest.stored, sort_keys=False, allow_unicode=True)
     label = label_of(manifest.overrides)
     return f"# {' '.join(label.split())}\n{text}" if label else text
 
@@ -76,12 +75,12 @@ def _holder(values: Any, key: Key) -> Any:
 
 def edited_config(run_dir: Path, manifest: Manifest) -> dict[str, Any]:
     """The run's settings with the file's edits. Deleting lines drops a class, and nothing else."""
-    values, edits = copy.deepcopy(manifest.config), _edits(run_dir, manifest)
+    values, edits = manifest.config, _edits(run_dir, manifest)
     for key, value in edits.items():
         holder = _holder(values, key)
         if value is not _GONE:
             holder[key[-1]] = value
-        elif isinstance(old := holder[key[-1]], dict) and "_target_" in old:
+        elif isinstance(old := holder.get(key[-1]), dict) and "_target_" in old:
             del holder[key[-1]]
     try:
         return parse(TrainConfig, values).model_dump() if edits else values

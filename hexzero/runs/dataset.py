@@ -15,6 +15,7 @@ from hexzero._core import Replay
 from hexzero.base.errors import InputError
 from hexzero.base.storage import Arrays
 from hexzero.config import TrainConfig, parse
+from hexzero.config.retired import upgraded
 from hexzero.learning.samples import Sampler, Samples
 from hexzero.nn.spec import NetworkSpec
 from hexzero.runs.directory import good_states, numbered, saved_config
@@ -40,7 +41,7 @@ def _saved_window(run_dir: Path, spec: NetworkSpec) -> Replay:
     """As the newest good save has it. Its shards hold older games too."""
     for _, header, _ in good_states(run_dir):
         store = ReplayStore(
-            run_dir / "replay", spec, parse(TrainConfig, header["config"]).window, 1
+            run_dir / "replay", spec, parse(TrainConfig, upgraded(header["config"])[0]).window, 1
         )
         store.restore(header["shards"], header["counters"]["positions"])
         if store.window.positions:

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.storage import PARTIAL_SUFFIX, Arrays, Format, sync_directory, write_atomically
 from hexzero.config import TrainConfig
+from hexzero.config.retired import upgraded
 from hexzero.nn.checkpoint import checkpoint_step, run_checkpoints
 from hexzero.runs import config_file
 from hexzero.runs.manifest import Manifest, read_manifest, this_start, write_manifest
@@ -150,6 +151,8 @@ class RunDirectory:
         """Notes the settings, versions and commit."""
         values, resumed = config.model_dump(), is_run(self.path)
         before = run_manifest(self.path) if resumed else self.manifest
+        if retired := upgraded(before.stored)[1]:
+            log.warning("%s goes on without %s: see CHANGELOG.md", self.path, " and ".join(retired))
         overrides = [*self._note_edits(before, values), *overrides]
         start = this_start(step, overrides, device, sources or {})
         self.manifest = Manifest(values, [*before.starts, start])

@@ -13,6 +13,7 @@ from hexzero.base.bundled import commit
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.storage import Format, text_checksum, write_atomically
 from hexzero.config import TrainConfig, parse
+from hexzero.config.retired import upgraded
 
 RUN = Format("run", 3)
 
@@ -25,8 +26,13 @@ _BLANK = "00000000"
 
 @dataclass(frozen=True)
 class Manifest:
-    config: dict[str, Any]
+    stored: dict[str, Any]  # the settings, as whichever release wrote them
     starts: list[dict[str, Any]]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """A copy of them, as this release has them."""
+        return upgraded(self.stored)[0]
 
     @property
     def overrides(self) -> dict[str, str]:
@@ -61,7 +67,7 @@ def this_start(
 def write_manifest(run_dir: Path, manifest: Manifest) -> None:
     """The checksum is of the file's text, with zeros in its own place."""
     fields = {"format": f"hexzero.{RUN.name}", "format_version": RUN.version, "crc32": _BLANK}
-    text = json.dumps(fields | vars(manifest), indent=2)
+    text = json.dumps(fields | {"config": manifest.stored, "starts": manifest.starts}, indent=2)
     write_atomically(run_dir / "run.json", text.replace(_BLANK, text_checksum(text), 1).encode())
 
 

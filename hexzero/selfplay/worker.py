@@ -98,8 +98,6 @@ class Worker:
             td_lambda=config.td_lambda,
             resign_value=config.resign_value,
             play_out_rate=config.play_out_rate,
-            cheap_rate=config.cheap_rate,
-            cheap_simulations=config.cheap_simulations,
             finish=config.finish,
         )
         self._pools = [

@@ -82,10 +82,9 @@ void bind_options(py::module_& m) {
   m.def("describe_search_settings", &describe_settings);
   m.def("halving_schedule", &halving_schedule, "considered"_a, "simulations"_a);
   py::class_<SelfPlayOptions>(m, "SelfPlayOptions")
-      .def(py::init<int, int, double, double, double, double, double, int, bool>(), py::kw_only(),
-           "games"_a, "opening_moves"_a = 0, "stray_rate"_a = 0.0, "td_lambda"_a = 1.0,
-           "resign_value"_a = 1.0, "play_out_rate"_a = 1.0, "cheap_rate"_a = 0.0,
-           "cheap_simulations"_a = 4, "finish"_a = false);
+      .def(py::init<int, int, double, double, double, double, bool>(), py::kw_only(), "games"_a,
+           "opening_moves"_a = 0, "stray_rate"_a = 0.0, "td_lambda"_a = 1.0, "resign_value"_a = 1.0,
+           "play_out_rate"_a = 1.0, "finish"_a = false);
 }
 
 }  // namespace hexzero

@@ -11,9 +11,7 @@ struct SelfPlayOptions {
   double td_lambda = 0.85;  // weight of later positions in a value target
   double resign_value = 1;  // a game stops once three searches in a row are this sure of one winner
   double play_out_rate = 0.2;  // share of games that never stop early
-  double cheap_rate = 0;       // share of moves with a short search, which are not trained on
-  int cheap_simulations = 4;
-  bool finish = false;  // in place of stopping, a decided game goes on without search
+  bool finish = false;         // in place of stopping, a decided game goes on without search
 
   void validate() const {
     require_range("games", games, 1, 1 << 20);
@@ -22,8 +20,6 @@ struct SelfPlayOptions {
     require_between("td_lambda", td_lambda, 0, 1);
     require_between("resign_value", resign_value, 0, 1);
     require_between("play_out_rate", play_out_rate, 0, 1);
-    require_between("cheap_rate", cheap_rate, 0, 1);
-    require_range("cheap_simulations", cheap_simulations, 0, 1'000'000);
   }
 };
 

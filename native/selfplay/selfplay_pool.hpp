@@ -70,7 +70,7 @@ class SelfPlayPool : public LeafPool<G> {
     GameRecord record;
     std::vector<Ply> plies;
     int64_t next_number = 0;
-    bool may_resign = false, cheap = false;
+    bool may_resign = false;
     int favourite = kNobody, sure_moves = 0;
     Graph graph;
     Verdict verdict;
@@ -105,19 +105,17 @@ class SelfPlayPool : public LeafPool<G> {
 
   static bool decided(const Slot& slot) { return slot.may_resign && slot.sure_moves >= kSureMoves; }
 
-  // A cheap search is there to move the game on, so it does not explore.
+  // A decided game is only to be finished, so its moves are the policy's first choices. A solver
+  // would prove each of them, and so have it taught.
   void start_search(Slot& slot, Search<G>& search) {
     SearchSettings settings = settings_;
     Limits limits = limits_;
-    slot.cheap =
-        decided(slot) || (options_.cheap_rate > 0 && slot.random.uniform() < options_.cheap_rate);
-    if (slot.cheap) {
-      limits.simulations = decided(slot) ? 0 : options_.cheap_simulations;
-      settings.considered = std::clamp(limits.simulations / 2, 1, settings.considered);
+    if (decided(slot)) {
+      limits.simulations = 0;
+      settings.considered = 1;
       settings.noise = settings.dirichlet_weight = 0;
+      settings.solver_nodes = settings.root_solver_nodes = 0;
     }
-    // A solver would prove each move of a decided game, and so have it taught.
-    if (decided(slot)) settings.solver_nodes = settings.root_solver_nodes = 0;
     search.start(*slot.game, settings, limits, {.seed = slot.random.next()});
   }
 
@@ -155,7 +153,7 @@ class SelfPlayPool : public LeafPool<G> {
     // The search ignores the priors of an opening that may be swapped. Teaching its choice would
     // only spoil them for games without the rule.
     const bool levelled = settings_.tactics && slot.plies.empty() && glance(slot).swap_follows;
-    const bool taught = valued && !levelled && (!slot.cheap || result.proof == Proof::kWin);
+    const bool taught = valued && !levelled && (!decided(slot) || result.proof == Proof::kWin);
     const int entries = taught ? store_policy(slot, result) : 0;
     if (valued) {
       const int favourite = ply.mover ^ (ply.value < 0);

@@ -83,11 +83,6 @@ def test_a_solvers_win_is_taken_and_taught():
     assert lessons > 0
 
 
-def test_cheap_searches_are_not_taught():
-    games = play("hex", tactics=False, cheap_rate=0.75, cheap_simulations=2, games=40)
-    assert np.mean(games["policy_sizes"] > 0) == pytest.approx(0.25, abs=0.06)
-
-
 def test_swap_games_teach_what_follows_a_swap_but_not_the_opening():
     games, start = play("hex-swap", opening_moves=2, games=60), ref.variant("hex-swap")
     swaps = 0

@@ -42,7 +42,7 @@ def options(config, step, spent):
     return [config.game.start(**changes).options for changes in config.starts(step, spent)]
 
 
-@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name != "hex_targets"])
+@pytest.mark.parametrize("name", EXPERIMENTS)
 def test_an_experiment_says_only_how_large_and_how_long(name):
     stated = yaml.safe_load((bundled("configs") / "experiment" / f"{name}.yaml").read_text())
     assert set(flatten(stated)) <= SIZE_AND_LENGTH
@@ -50,10 +50,15 @@ def test_an_experiment_says_only_how_large_and_how_long(name):
 
 def test_the_gpu_recipes_have_what_the_long_runs_needed():
     hex_, quadhex, hexo = (compose([f"experiment={g}_gpu"]) for g in ("hex", "quadhex", "hexo"))
-    spelled_out = compose(["experiment=hex_targets", "auxiliary=[]"])
+    heads = {
+        name: {"_target_": "hexzero.extend.NodeHead"}
+        for name in ("ownership", "winning_path", "reply")
+    }
+    losses = {name: {"_target_": "hexzero.extend.SignLoss", "head": name} for name in heads}
+    losses["reply"] |= {"_target_": "hexzero.extend.ChoiceLoss", "weight": 0.15}
     for config in hex_, quadhex:
-        assert config.model.heads == spelled_out.model.heads
-        assert config.learner.losses == spelled_out.learner.losses and config.selfplay.finish
+        assert config.model.heads == heads
+        assert config.learner.losses == losses and config.selfplay.finish
         last = options(config, 10**6, 0.99)
         assert {o["swap"] for o in last} == {False, True} and len({o["size"] for o in last}) > 1
     assert max(o["max_moves"] for o in options(hexo, 10**5, 0.5)) <= 130
@@ -65,7 +70,7 @@ def test_the_gpu_recipes_have_what_the_long_runs_needed():
     "settings",
     [
         "experiment=hex_laptop game.size=13",
-        "experiment=hex_long game.size=6 game.swap=true",
+        "experiment=hex_laptop game.size=6 game.swap=true",
         "experiment=hex_gpu game.size=19",
         "experiment=quadhex_gpu game.size=6",
         "experiment=hexo_laptop game.max_moves=400",
