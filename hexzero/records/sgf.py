@@ -27,6 +27,15 @@ _TURNS = {"": None, "b": 0, "1": 0, "black": 0, "w": 1, "2": 1, "white": 1}
 _REASONS: dict[str, Ending] = {"r": "resign", "t": "time", "f": "forfeit"}
 _CLOSE_OR_NEXT = re.compile(rf"(?<=\))|{GAME_START.pattern}", re.IGNORECASE)
 _ENDING = re.compile(rf"({'|'.join(ENDINGS.values())})(?: ([BW]))?")
+# The words of RU that hexzero reads: a game, the swap rule, and any other option of a board game.
+_OPTIONS = {key for game in GAMES.values() if "size" in game.defaults for key in game.defaults}
+_RULES = [
+    *GAMES,
+    "swap",
+    "no-swap",
+    *(f"{key}=-?[0-9]{{1,9}}" for key in _OPTIONS - {"size", "swap"}),
+]
+_OUR_RULES = re.compile(rf"(?<![a-z-])(?:{'|'.join(_RULES)})(?![a-z-])", re.IGNORECASE)
 
 
 def _text(node: Node, name: str) -> str:
@@ -76,9 +85,12 @@ def _start_of(root: Node, swapped: bool) -> State:
         raise InputError(f"SZ[{_text(root, 'SZ')[:20]}] is not a board size")
     if size[2] and int(size[1]) != int(size[2]):
         raise InputError(f"the board is {size[1]}x{size[2]}, and only square boards are supported")
-    rules = re.findall("[a-z-]+", _text(root, "RU").lower())
+    rules = _OUR_RULES.findall(_text(root, "RU").lower())
     name = next((word for word in rules if word in GAMES), "hex")
     options = {"size": int(size[1])}
+    for key, _, value in (word.partition("=") for word in rules if "=" in word):
+        if key in GAMES[name].defaults:
+            options[key] = type(GAMES[name].defaults[key])(int(value))
     if swapped or "swap" in rules or "no-swap" in rules:
         options["swap"] = swapped or "no-swap" not in rules
     return new_game(name, **options)
@@ -166,8 +178,7 @@ def parse_sgf(text: str, line: int = 1, golem_root: int | None = None) -> Record
 
 def other_rules(root: Node) -> str:
     """What RU says, but for the words that hexzero reads."""
-    ours = rf"(?<![a-z-])(?:swap|no-swap|{'|'.join(GAMES)})(?![a-z-])"
-    return re.sub(ours, "", _text(root, "RU"), flags=re.IGNORECASE).strip()
+    return _OUR_RULES.sub("", _text(root, "RU")).strip()
 
 
 def games(reader: Reader) -> Iterator[Unread]:

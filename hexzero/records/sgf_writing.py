@@ -27,6 +27,7 @@ def _root(record: Record, tree: GameTree) -> None:
     rules = [start.game] * (start.game != "hex")
     if swap or (rules and swap is not None):
         rules.append("swap" if swap else "no-swap")
+    rules += (f"{k}={int(v)}" for k, v in start.options.items() if k not in ("size", "swap"))
     ours = {
         "FF": "4",
         "GM": "11",
