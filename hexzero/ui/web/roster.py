@@ -77,14 +77,18 @@ class Roster:
             network, _ = load_checkpoint(path)
             self._networks[network.spec.game.name][name] = network.eval()
         for game, networks in self._networks.items():
-            networks["pretrained"] = load_checkpoint(checkpoint_named("pretrained", game))[0].eval()
+            if (shipped := checkpoint_named("pretrained", game)).exists():
+                networks["pretrained"] = load_checkpoint(shipped)[0].eval()
 
     def names(self, game: str) -> list[str]:
         return [*self._networks[game], *["uct"] * traits(new_game(game)).playouts, *SIMPLE_BOTS]
 
     def analyst(self, game: str, name: str | None) -> str:
         """That name if it is a network's, and otherwise the game's first."""
-        return name if name and name in self._networks[game] else next(iter(self._networks[game]))
+        if not (networks := self._networks[game]):
+            remedy = "start it with --player NAME=CHECKPOINT"
+            raise InputError(f"the server has no network for {GAMES[game].title}: {remedy}")
+        return name if name and name in networks else next(iter(networks))
 
     def thinker(self, game: str, name: str | None = None, **options: Any) -> NetworkPlayer:
         """A player of its own for one search, so that searches never wait for each other."""

@@ -42,7 +42,7 @@ export function prepareLoading(choices, start) {
   }
 
   function offerSizes() {
-    const { sizes } = choices.games[$("list-game").value || "hex"];
+    const { sizes } = choices.games[$("list-game").value] ?? Object.values(choices.games)[0];
     const entries = [["", "The game's usual"], ...sizeEntries(sizes)];
     fillSelect($("list-size"), entries, $("list-size").value);
     $("list-size").disabled = !sizes.length;
