@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from hexzero._core import State
-from hexzero.games import Move, cell_name, coordinates, traits
+from hexzero.games import Move, traits
 from hexzero.games.declaration import RED_AND_BLUE, Board
+from hexzero.games.moves import cell_name, coordinates
 
 Point = tuple[float, float]
 

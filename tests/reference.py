@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import hexzero
+from hexzero.games import GAMES
 
 DATA = Path(__file__).parent / "data"
 DIRECTIONS = [(1, 0), (0, 1), (-1, 1), (-1, 0), (0, -1), (1, -1)]
@@ -20,10 +21,12 @@ VARIANTS = {
     "hexo": ("hexo", {"win_length": 4, "placement_radius": 2, "max_moves": 30}),
     "hexo-full": ("hexo", {"max_moves": 40}),
 }
+# For the tests of what every game must do. One that has no variant above plays its defaults.
+EVERY_VARIANT = {name: (name, {}) for name in GAMES} | VARIANTS
 
 
 def variant(key):
-    name, options = VARIANTS[key]
+    name, options = EVERY_VARIANT[key]
     return hexzero.new_game(name, **options)
 
 

@@ -14,6 +14,7 @@ from hexzero.bench import stages, yardstick
 from hexzero.config import TrainConfig, parse
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU, available_cores, device_name, has_bf16, use_threads
+from hexzero.games import traits
 from hexzero.graphs.batch import GraphBatch
 from hexzero.inference.export import Export
 from hexzero.inference.lanes import make_lane
@@ -86,6 +87,7 @@ def _game_figures(config: TrainConfig, device: torch.device, seconds: float) -> 
     timings = {
         encoder: [time_stages(root, encoder, int(200 * seconds) + 1) for root in roots]
         for encoder in dict.fromkeys(["plain", "tactical", config.encoder])
+        if encoder in traits(start).encoders
     }
     resources, on_cpu = plan_resources(config, device), device == CPU
     rates = stages.selfplay_rates(

@@ -13,6 +13,7 @@ import torch
 from hexzero._core import Replay, SearchOptions, SearchPool, SelfPlayOptions, SelfPlayPool, State
 from hexzero.config import TrainConfig
 from hexzero.devices.device import synchronize
+from hexzero.games import nearby_moves
 from hexzero.graphs.batch import Buffers, GraphBatch
 from hexzero.inference.driving import BATCH_NODES, Lane, Outputs, Pool, drive, evaluate_in
 from hexzero.inference.lanes import TorchLane
@@ -47,7 +48,7 @@ def midgame(start: State, stones: int, seed: int) -> State:
     for _ in range(4 * stones):
         if len(state.stones()) < stones:
             following = state.copy()
-            following.play(rng.choice(state.encode("tactical")["moves"]))
+            following.play(rng.choice(nearby_moves(state)))
             state = state if following.is_terminal else following
     return state
 

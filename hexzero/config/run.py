@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from hexzero._core import describe_encoders
 from hexzero.base.errors import InputError
 from hexzero.config.auxiliary import Auxiliary
 from hexzero.config.base import (
@@ -23,6 +22,7 @@ from hexzero.config.device import DEVICE_PATTERN, FastPath
 from hexzero.config.learner import LearnerConfig, ReplayConfig
 from hexzero.config.network import GameConfig, ModelConfig
 from hexzero.config.search import SearchConfig
+from hexzero.games import traits
 
 # The weights, the replay and the seeds of a run depend on these.
 FIXED_KEYS = ("game", "encoder", "model", "auxiliary", "seed", "init_from")
@@ -114,7 +114,7 @@ class TrainConfig(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.encoder not in (known := describe_encoders(self.game.start())):
+        if self.encoder not in (known := traits(self.game.start()).encoders):
             raise ValueError(f"encoder={self.encoder}: {self.game.name} has {', '.join(known)}")
         check_order(self.curriculum)
         for stage in self.curriculum:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hexzero._core import State
 from hexzero.base.errors import InputError
-from hexzero.games import Move, describe, mover, traits
+from hexzero.games import Move, describe, mover, nearby_moves, traits
 from hexzero.records.files import read_records
 from hexzero.records.record import Record
 
@@ -23,8 +23,7 @@ log = logging.getLogger(__name__)
 def _random_line(start: State, length: int, rng: random.Random) -> tuple[list[Move], int]:
     state, moves = start.copy(), []
     for _ in range(length):
-        # The tactical graph's moves: every cell in Hex, and those near a stone in HeXO.
-        move = rng.choice([m for m in state.encode("tactical")["moves"] if m != "swap"])
+        move = rng.choice([m for m in nearby_moves(state) if m != "swap"])
         after = state.copy()
         after.play(move)
         if after.is_terminal:

@@ -1,128 +1,19 @@
-"""The games by name, what each has, and moves as text."""
+"""The games by name, and what each has. native/games/registry.hpp lists them."""
 
 import operator
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
-from hexzero._core import State, new_hex, new_hexo
+from hexzero._core import State, describe_games, start_of
 from hexzero.base.errors import InputError
-from hexzero.games.declaration import BLACK_AND_WHITE, RED_AND_BLUE, Board, Traits
-from hexzero.games.declaration import Move as Move
+from hexzero.games.declaration import GameInfo, Traits, declared_traits
+from hexzero.games.moves import Move
 
-# The largest `max_moves`, for HeXO games that have no limit of their own.
+# The largest `max_moves`, for games that have no limit of their own.
 UNLIMITED_MOVES = 1_000_000
 
-
-@dataclass(frozen=True)
-class GameInfo:
-    title: str
-    sides: tuple[str, str]
-    defaults: dict[str, int | bool]
-    start: Callable[..., State]
-    # Fixed opponents stronger than `heuristic`, weakest first.
-    ladder: tuple[str, ...] = ()
-    # Takes the options. Call it through `traits(state)`.
-    traits: Callable[..., Traits] | None = None
-
-
-def _half_turn(size: int, move: Move) -> Move:
-    return move if move == "swap" else cell_name(*(size - 1 - i for i in coordinates(move)))
-
-
-def _turned(sixths: int, mirrored: bool, move: Move) -> Move:
-    q, r = coordinates(move)[:: -1 if mirrored else 1]
-    for _ in range(sixths):
-        q, r = -r, q + r
-    return q, r
-
-
-_SWAP_RULE = (
-    " The second player may answer the first stone with swap: it becomes theirs, mirrored in the"
-    " long diagonal."
-)
-
-
-def _hex(size: int, swap: bool) -> Traits:
-    return Traits(
-        description=f"Hex {size}x{size}" + " with swap" * swap,
-        rules="Join your two edges with a chain of stones: Black top to bottom, White left to "
-        "right. Black starts, and each turn is one stone on any empty cell." + _SWAP_RULE * swap,
-        goals=("top to bottom", "left to right"),
-        board=Board(size),
-        symmetries=(lambda move: move, partial(_half_turn, size)),
-        example_move=cell_name(size // 2, size // 2),
-        colours=BLACK_AND_WHITE,
-        swap=swap,
-        playouts=True,
-        solved_positions=True,
-    )
-
-
-def _quadhex(size: int, swap: bool) -> Traits:
-    halves = range(size // 2), range(size // 2, size)
-    quadrants = (
-        frozenset(cell_name(x, y) for x in xs for y in ys) for ys in halves for xs in halves
-    )
-    return replace(
-        _hex(size, swap),
-        description=f"Quadrant Hex {size}x{size}" + " with swap" * swap,
-        rules="The first to 3 of 5 points wins. Vert joins top to bottom and Horz left to right: "
-        "a chain across the whole board is a point, and so is one across a quadrant and inside "
-        "it. Vert starts, and each turn is one stone on any empty cell." + _SWAP_RULE * swap,
-        board=Board(size, regions=tuple(quadrants), points_to_win=3),
-        colours=RED_AND_BLUE,
-        solved_positions=False,
-    )
-
-
-def _hexo(win_length: int, placement_radius: int, max_moves: int) -> Traits:
-    return Traits(
-        description=f"HeXO ({win_length} in a row, radius {placement_radius})",
-        rules=f"Make a straight line of {win_length} of your stones. X starts with one stone, and "
-        f"then each turn is two, on empty cells within {placement_radius} of any stone. The grid "
-        "has no edge." + f" After {max_moves} stones it is a draw." * (max_moves < UNLIMITED_MOVES),
-        goals=(f"{win_length} in a row",) * 2,
-        board=None,
-        symmetries=tuple(partial(_turned, k, flip) for flip in (False, True) for k in range(6)),
-        example_move="1,-2",
-        notation="htttx",
-        reach=placement_radius,
-        stones_a_turn=2,
-        move_limit="max_moves",
-        solver=True,
-    )
-
-
-_UCT_LADDER = ("uct:1000", "uct:10000")
-
-GAMES = {
-    "hex": GameInfo(
-        "Hex",
-        ("Black", "White"),
-        {"size": 11, "swap": False},
-        partial(new_hex, quadrants=False),
-        _UCT_LADDER,
-        _hex,
-    ),
-    "quadhex": GameInfo(
-        "Quadrant Hex",
-        ("Vert", "Horz"),
-        {"size": 10, "swap": True},
-        partial(new_hex, quadrants=True),
-        _UCT_LADDER,
-        _quadhex,
-    ),
-    "hexo": GameInfo(
-        "HeXO",
-        ("X", "O"),
-        {"win_length": 6, "placement_radius": 8, "max_moves": 200},
-        new_hexo,
-        traits=_hexo,
-    ),
-}
+GAMES = {name: GameInfo(**listing) for name, listing in describe_games().items()}
 
 
 def game_info(name: str) -> GameInfo:
@@ -144,24 +35,21 @@ def _option(key: str, value: Any, default: int | bool) -> int | bool:
 
 
 def new_game(name: str = "hex", **options: Any) -> State:
-    """The starting position of `hex`, `quadhex` or `hexo`."""
-    info = game_info(name)
-    chosen = dict(info.defaults)
+    """The starting position of a game, such as `hex`, `quadhex` or `hexo`."""
+    defaults = game_info(name).defaults
     for key, value in options.items():
-        if key not in chosen:
-            raise InputError(f"{name} has no option {key!r}: it has {', '.join(chosen)}")
-        chosen[key] = _option(key, value, chosen[key])
+        if key not in defaults:
+            raise InputError(f"{name} has no option {key!r}: it has {', '.join(defaults)}")
+        options[key] = _option(key, value, defaults[key])
     try:
-        return info.start(**chosen)
+        return start_of(name, options)
     except ValueError as error:
         raise InputError(f"{name}: {error}") from None
 
 
 @lru_cache(maxsize=256)
 def _traits(name: str, **options: int) -> Traits:
-    make = GAMES[name].traits
-    assert make, f"GAMES gives {name} no traits"
-    return make(**options)
+    return declared_traits(new_game(name, **options))
 
 
 def traits(state: State) -> Traits:
@@ -187,27 +75,10 @@ def describe(state: State) -> str:
     return traits(state).description
 
 
-def move_text(move: Move) -> str:
-    return move if isinstance(move, str) else f"{move[0]},{move[1]}"
-
-
-def parse_move(state: State, text: str) -> Move:
-    """Reads `F6`, `swap` or `1,-2`. The move may still be illegal."""
-    if traits(state).board:
-        return state.canonical(text)
-    found = re.fullmatch(r"\s*[(\[]?\s*([+-]?\d{1,12})[\s,]+([+-]?\d{1,12})\s*[)\]]?\s*", text)
-    if not found:
-        raise InputError(f"{text[:40]!r} is not a move: write a cell as q,r such as 1,-2")
-    return int(found[1]), int(found[2])
-
-
-def cell_name(column: int, row: int) -> str:
-    return f"{chr(ord('a') + column)}{row + 1}"
-
-
-def coordinates(cell: Move) -> tuple[int, int]:
-    """A cell's axial coordinates. In Hex they are the column and the row, from 0."""
-    return (ord(cell[0]) - ord("a"), int(cell[1:]) - 1) if isinstance(cell, str) else cell
+def nearby_moves(state: State) -> list[Move]:
+    """The moves that are worth drawing at random: on an unbounded grid, those near a stone."""
+    has_region = "tactical" in traits(state).encoders
+    return state.encode("tactical")["moves"] if has_region else state.legal_moves()
 
 
 def state_repr(state: State) -> str:
@@ -219,6 +90,7 @@ def state_repr(state: State) -> str:
     return f"<{describe(state)}, {len(state.stones())} stones, {status}>"
 
 
+# Pickled states name this function, so it can never move.
 def _restore(
     name: str, options: dict[str, int], stones: dict[Move, int], to_move: int, stones_left: int
 ) -> State:

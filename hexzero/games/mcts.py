@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from hexzero._core import SearchOptions, SearchPool, State, solve_with_line
+from hexzero._core import SearchOptions, SearchPool, State
+from hexzero._core import solve as native_solve
 from hexzero.base.errors import InputError
 from hexzero.base.seeds import derive_seed
 from hexzero.games import Move
@@ -114,4 +115,4 @@ class Solution:
 
 def solve(state: State, nodes: int = 100_000) -> Solution:
     """Looks for a HeXO win by turns that each need both of the defender's stones."""
-    return Solution(*solve_with_line(state, nodes))
+    return Solution(*native_solve(state, nodes))

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hexzero._core import State
-from hexzero.games import GAMES, Move, cell_name, coordinates, move_text, traits
+from hexzero.games import GAMES, Move, traits
 from hexzero.games.declaration import Board
+from hexzero.games.moves import cell_name, coordinates, move_text
 
 REACH = 3  # how far past the stones an unbounded board is shown
 MAX_SPAN = 40  # a wider game is shown around its last move

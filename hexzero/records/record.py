@@ -8,7 +8,8 @@ from typing import Literal
 
 from hexzero._core import State
 from hexzero.base.errors import InputError
-from hexzero.games import Move, coordinates, move_text, parse_move, traits
+from hexzero.games import Move, traits
+from hexzero.games.moves import coordinates, move_text, parse_move
 from hexzero.records.tree import Ending, Tree
 
 # For one game, and far above any real one. They keep a hostile file from costing much.

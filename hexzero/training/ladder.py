@@ -14,7 +14,7 @@ from hexzero.evaluation.arena import MatchResult, play_match
 from hexzero.evaluation.ratings import Matchup, fit_ratings
 from hexzero.evaluation.scoring import SOLVER_BUDGETS, Scoring
 from hexzero.evaluation.solved import SOLVED_SIZES, VALUED_SIZES, solved_share, solved_value_error
-from hexzero.games import GAMES, mover, traits
+from hexzero.games import mover, traits
 from hexzero.learning.learner import prefixed, under
 from hexzero.nn.checkpoint import build_network
 from hexzero.nn.network import NetworkSpec
@@ -25,6 +25,7 @@ from hexzero.records.record import Record
 from hexzero.training.status import Status
 
 ANCHOR = "heuristic"
+UCT_RUNGS = ("uct:1000", "uct:10000")  # above the anchor, in the games that `uct` plays
 OUTCLASSED = 0.85  # a score that moves the ladder up a rung
 
 
@@ -72,6 +73,7 @@ class Ladder:
         self._credited_until = 0.0
         self._start = spec.game.start()
         self._matchups: list[Matchup] = []
+        self._uct_rungs = UCT_RUNGS if traits(self._start).playouts else ()
         # So many of the first were played with a solver. They are kept, but are on another scale.
         self._with_solver = 0
         self._frozen: dict[str, Frozen] = {}  # the "rival", measured last, and the "rung"
@@ -147,7 +149,7 @@ class Ladder:
     def _bots_left(self) -> list[str]:
         """A bot that is outclassed no longer tells networks apart."""
         beaten = self._outclassed()
-        return [bot for bot in (ANCHOR, *GAMES[self._start.game].ladder) if bot not in beaten]
+        return [bot for bot in (ANCHOR, *self._uct_rungs) if bot not in beaten]
 
     def _promote(self, current: Frozen) -> None:
         rung = self._frozen.get("rung")
@@ -186,7 +188,7 @@ class Ladder:
         ):
             if own.bound != open_end:
                 numbers[f"elo/rating_{end}"] = limit
-        tags = {bot.replace(":", "_"): bot for bot in GAMES[self._start.game].ladder}
+        tags = {bot.replace(":", "_"): bot for bot in self._uct_rungs}
         tags |= {role.replace("rival", "previous"): frozen.name for role, frozen in past.items()}
         numbers |= {f"ladder/{t}": matches[o].score or 0 for t, o in tags.items() if o in matches}
         if "rung" in past:

@@ -9,9 +9,10 @@ from typing import Any
 from hexzero._core import State
 from hexzero.base.errors import InputError
 from hexzero.evaluation.analysis import candidates
-from hexzero.games import Move, move_text
+from hexzero.games import Move
 from hexzero.games.limits import Limits
 from hexzero.games.mcts import SearchResult
+from hexzero.games.moves import move_text
 from hexzero.players.base import BuiltInPlayer
 from hexzero.ui.htp_protocol import Request, parse_colour, parse_number
 

@@ -11,8 +11,9 @@ from hexzero._core import State
 from hexzero.base.bundled import VERSION
 from hexzero.base.errors import Fault, InputError
 from hexzero.evaluation.analysis import require_analyst
-from hexzero.games import Move, describe, new_game, parse_move, traits
+from hexzero.games import Move, describe, new_game, traits
 from hexzero.games.mcts import SearchResult
+from hexzero.games.moves import parse_move
 from hexzero.games.text_board import board_text
 from hexzero.players.base import RESIGN, BuiltInPlayer
 from hexzero.records.controller import GameController

@@ -8,7 +8,8 @@ from rich.text import Text
 from textual.widgets import Static
 
 from hexzero._core import State
-from hexzero.games import Move, move_text, traits
+from hexzero.games import Move, traits
+from hexzero.games.moves import move_text
 from hexzero.games.text_board import Piece, board_rows
 
 HINT_STYLE = Style(color="#000000", bgcolor="#5fd787", bold=True)

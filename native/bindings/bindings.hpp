@@ -5,19 +5,16 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <span>
-#include <variant>
-
-#include "games/hex.hpp"
-#include "games/hexo.hpp"
+#include "base/require.hpp"
+#include "games/registry.hpp"
 
 namespace hexzero {
 
 namespace py = pybind11;
 
-// A template's instance for whichever game is in use. A new game is added here.
+// A template's instance for whichever game is in use.
 template <template <class> class Of>
-using ForAnyGame = std::variant<Of<Hex>, Of<Hexo>>;
+using ForAnyGame = AllGames::Variant<Of>;
 
 template <Game G>
 using Itself = G;
@@ -27,19 +24,7 @@ struct State {
   ForAnyGame<Itself> game;
 };
 
-// Moves as users write them: "c2" or "swap", and (q, r).
-py::object to_python(const Hex& game, Move move);
-py::object to_python(const Hexo& game, Move move);
-
-Move from_python(const Hex& game, py::handle move);
-Move from_python(const Hexo& game, py::handle move);
-
-template <Game G>
-py::list to_python(const G& game, const std::vector<Move>& moves) {
-  py::list out;
-  for (Move move : moves) out.append(to_python(game, move));
-  return out;
-}
+py::dict options_of(const State& state);
 
 // Bind with .noconvert() where the array is written to, so that it is never a copy.
 template <class T>
@@ -61,6 +46,7 @@ Array<T> to_array(const std::vector<T>& items) {
 }
 
 void bind_state(py::module_& m);
+void bind_games(py::module_& m);
 void bind_bots(py::module_& m);
 void bind_pools(py::module_& m);
 void bind_replay(py::module_& m);

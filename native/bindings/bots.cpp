@@ -1,8 +1,9 @@
 // The built-in bots and the HeXO solver. Each takes a copy of the state, as it releases the GIL.
 #include "bots/bots.hpp"
 
-#include "base/require.hpp"
 #include "bindings/interruptible.hpp"
+#include "bindings/moves.hpp"
+#include "bots/uct.hpp"
 #include "tactics/hexo_solver.hpp"
 
 namespace hexzero {
@@ -15,7 +16,7 @@ auto bot(Choose choose) {
         [&](const auto& game) {
           require(!game.over(), kGameOver);
           Random random(seed);
-          return to_python(game, choose(game, random));
+          return to_python(game.grid(), choose(game, random));
         },
         state.game);
   };
@@ -32,9 +33,11 @@ py::tuple solution_fields(State state, int nodes) {
   const Hexo& game = unfinished<Hexo>(state, "the solver is for HeXO only");
   require_range("nodes", nodes, 1, 2'000'000'000);
   const Solution found = interruptible([&] { return solve(game, {nodes}); });
+  std::vector<Move> line;
+  if (!found.turn.empty()) line = interruptible([&] { return winning_line(game, {nodes}); });
   constexpr const char* kNames[] = {"win", "none", "unknown"};
-  return py::make_tuple(kNames[found.outcome], to_python(game, found.turn), found.turns,
-                        found.nodes);
+  return py::make_tuple(kNames[found.outcome], to_python(game.grid(), found.turn), found.turns,
+                        found.nodes, to_python(game.grid(), line));
 }
 
 }  // namespace
@@ -52,22 +55,12 @@ void bind_bots(py::module_& m) {
         const Hex& game = unfinished<Hex>(state, "uct plays Hex and Quadrant Hex only");
         const UctResult result = interruptible(
             [&] { return uct_search(game, playouts, seconds, threads, seed, memory); }, stop);
-        return py::make_tuple(to_python(game, result.move), result.value,
-                              to_python(game, result.moves), result.visits);
+        return py::make_tuple(to_python(game.grid(), result.move), result.value,
+                              to_python(game.grid(), result.moves), result.visits);
       },
       "state"_a, "playouts"_a, "seconds"_a, "threads"_a, "seed"_a, "stop"_a = py::none(),
       "memory"_a = 256 << 20);
   m.def("solve", &solution_fields, "state"_a, "nodes"_a);
-  m.def(
-      "solve_with_line",
-      [](State state, int nodes) {
-        const py::tuple fields = solution_fields(state, nodes);
-        const Hexo& game = std::get<Hexo>(state.game);
-        std::vector<Move> line;
-        if (py::len(fields[1])) line = interruptible([&] { return winning_line(game, {nodes}); });
-        return py::tuple(fields + py::make_tuple(to_python(game, line)));
-      },
-      "state"_a, "nodes"_a);
 }
 
 }  // namespace hexzero

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "bindings/guarded.hpp"
+#include "bindings/moves.hpp"
 #include "bindings/options.hpp"
 #include "bindings/records.hpp"
 #include "graph/encoders.hpp"
@@ -62,11 +63,12 @@ template <Game G>
 py::dict result_fields(const G& root, const SearchResult& result) {
   py::object proven = py::none();
   if (result.proof != Proof::kNone) proven = py::str(result.proof == Proof::kWin ? "win" : "loss");
-  return py::dict("move"_a = to_python(root, result.move),
-                  "moves"_a = to_python(root, result.moves), "visits"_a = result.visits,
+  return py::dict("move"_a = to_python(root.grid(), result.move),
+                  "moves"_a = to_python(root.grid(), result.moves), "visits"_a = result.visits,
                   "policy"_a = result.policy, "prior"_a = result.prior, "q"_a = result.q,
                   "value"_a = result.value, "proven"_a = proven,
-                  "simulations"_a = result.simulations, "pv"_a = to_python(root, result.line));
+                  "simulations"_a = result.simulations,
+                  "pv"_a = to_python(root.grid(), result.line));
 }
 
 template <Game G>

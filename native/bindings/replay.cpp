@@ -2,6 +2,7 @@
 #include "selfplay/replay.hpp"
 
 #include "bindings/guarded.hpp"
+#include "bindings/moves.hpp"
 #include "bindings/records.hpp"
 #include "graph/encoders.hpp"
 
@@ -35,7 +36,7 @@ py::dict taught_game(G game, const py::list& moves, int winner) {
   record.rules = game.rules();
   record.winner = require_range("winner", winner, kNobody, 1);
   for (py::handle given : moves) {
-    const Move move = from_python(game, given);
+    const Move move = from_python(game.grid(), given);
     require(!game.objection(move), "a record has an illegal move");
     record.moves.push_back(move);
     record.values.push_back(winner == kNobody ? 0.f : winner == game.mover() ? 1.f : -1.f);

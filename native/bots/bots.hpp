@@ -1,9 +1,7 @@
 // Players that need no network. The position must not be over.
 #pragma once
 
-#include "base/random.hpp"
-#include "games/hex.hpp"
-#include "games/hexo.hpp"
+#include "games/game.hpp"
 
 namespace hexzero {
 
@@ -14,22 +12,21 @@ Move random_move(const G& game, Random& random) {
   return random.pick(moves);
 }
 
-// Looks one move ahead at shortest paths, and knows nothing of bridges.
-Move heuristic_move(const Hex& game, Random& random);
-
-// Finishes, blocks, or else takes the cell in the fullest windows.
-Move heuristic_move(const Hexo& game, Random& random);
-
-struct UctResult {
-  Move move;
-  double value;  // the move's mean result for the mover, -1 to 1
+// For a game with no overload of its own: a stone that wins, else one where the opponent's would,
+// else any.
+template <Game G>
+Move heuristic_move(const G& game, Random& random) {
   std::vector<Move> moves;
-  std::vector<int> visits;
-};
-
-// Stops after `playouts`, or after `seconds` if that is above 0. Each thread grows its own tree,
-// and their visits are added. The trees together keep within `memory` bytes.
-UctResult uct_search(const Hex& game, int playouts, double seconds, int threads, uint64_t seed,
-                     int64_t memory);
+  game.legal_moves(moves);
+  for (const G& position : {game, G(game.rules(), game.stones(), 1 - game.mover(), 1)}) {
+    for (Move move : moves) {
+      if (position.objection(move)) continue;
+      G next = position;
+      next.play(move);
+      if (next.winner() == position.mover()) return move;
+    }
+  }
+  return random.pick(moves);
+}
 
 }  // namespace hexzero

@@ -1,6 +1,6 @@
+// The `heuristic` bot of each game that has its own.
 #include <tuple>
 
-#include "bots/bots.hpp"
 #include "tactics/hex_paths.hpp"
 #include "tactics/hexo_threats.hpp"
 

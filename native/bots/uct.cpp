@@ -1,9 +1,10 @@
 // UCT with playouts that fill the board at random. A full board gives every goal to one player.
+#include "bots/uct.hpp"
+
 #include <cmath>
 
 #include "base/stopwatch.hpp"
 #include "base/thread_pool.hpp"
-#include "bots/bots.hpp"
 #include "kernels/kernels.hpp"
 #include "tactics/hex_paths.hpp"
 

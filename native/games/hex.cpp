@@ -1,15 +1,23 @@
 #include "games/hex.hpp"
 
-#include "base/random.hpp"
 #include "base/require.hpp"
 
 namespace hexzero {
+namespace {
+
+std::vector<Move> moves_of(const Board& cells) {
+  std::vector<Move> out;
+  cells.for_each([&](int cell) { out.push_back(cell); });
+  return out;
+}
+
+}  // namespace
 
 Hex::Hex(Rules rules) : layout_(&HexLayout::get(rules[0], rules[2])), swap_rule_(rules[1]) {
   owner_.fill(kNobody);
 }
 
-Hex::Hex(Rules rules, std::span<const Stone> stones, int mover) : Hex(rules) {
+Hex::Hex(Rules rules, std::span<const Stone> stones, int mover, int) : Hex(rules) {
   mover_ = static_cast<int8_t>(require_range("to_move", mover, 0, 1));
   for (const Stone& stone : stones) {
     require(layout_->contains(stone.cell), "a stone is off the board");
@@ -17,6 +25,35 @@ Hex::Hex(Rules rules, std::span<const Stone> stones, int mover) : Hex(rules) {
     place(layout_->index(stone.cell), require_range("a stone's player", stone.player, 0, 1));
   }
   swap_open_ = swap_rule_ && stones.size() == 1 && stones[0].player == 0 && mover == 1;
+}
+
+Traits Hex::traits() const {
+  const bool plain = !layout_->quadrants;
+  Traits out{
+      .description = plain ? "Hex {size}x{size}" : "Quadrant Hex {size}x{size}",
+      .rules =
+          plain
+              ? "Join your two edges with a chain of stones: Black top to bottom, White left to "
+                "right. Black starts, and each turn is one stone on any empty cell."
+              : "The first to 3 of 5 points wins. Vert joins top to bottom and Horz left to right: "
+                "a chain across the whole board is a point, and so is one across a quadrant and "
+                "inside it. Vert starts, and each turn is one stone on any empty cell.",
+      .goals = {"top to bottom", "left to right"},
+      .symmetries = {0, 3},
+      .black_and_white = plain,
+      .edges = true,
+      .points_to_win = layout_->points_to_win,
+      .playouts = true,
+      .solved_positions = plain};
+  if (swap_rule_) {
+    out.description += " with swap";
+    out.rules +=
+        " The second player may answer the first stone with swap: it becomes theirs, mirrored in "
+        "the long diagonal.";
+  }
+  for (const Goal& quadrant : std::span(layout_->goals).subspan(1))
+    out.regions.push_back(moves_of(quadrant.cells));
+  return out;
 }
 
 uint64_t Hex::hash() const {
@@ -30,7 +67,7 @@ const char* Hex::objection(Move move) const {
     if (!swap_rule_) return "the swap rule is off";
     return swap_open_ ? nullptr : "swap is only the reply to the first stone";
   }
-  if (move < 0 || move >= layout_->cells) return "the cell is off the board";
+  if (move < 0 || move >= layout_->cells) return kOffTheBoard;
   return empty().test(static_cast<int>(move)) ? nullptr : kOccupied;
 }
 
@@ -99,6 +136,14 @@ Board Hex::scoring_stones() const {
     const Board own = held_[owner_[g]] & goal.cells;
     out |= grid.flood(goal.edge[owner_[g]][0], own) & grid.flood(goal.edge[owner_[g]][1], own);
   }
+  return out;
+}
+
+std::vector<Move> Hex::winning_stones() const { return moves_of(scoring_stones()); }
+
+std::vector<int> goal_owners(const Hex& game) {
+  std::vector<int> out;
+  for (int g = 0; g < std::ssize(game.layout().goals); ++g) out.push_back(game.goal_owner(g));
   return out;
 }
 

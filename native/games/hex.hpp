@@ -1,22 +1,30 @@
 // Hex and Quadrant Hex: a race for goals. Hex has one goal; Quadrant Hex has five, and 3 win.
 #pragma once
 
-#include <span>
-
 #include "games/hex_layout.hpp"
 
 namespace hexzero {
 
-// A move is a cell's index, or `swap_move()`.
 class Hex {
  public:
-  explicit Hex(Rules rules);  // {size, swap, quadrants}
+  // The third rule is whether there are quadrants.
+  static constexpr Listing kListings[] = {
+      {"hex", "Hex", {"Black", "White"}, {{{"size"}, {"swap", true}}}, {11, false, false}},
+      {"quadhex",
+       "Quadrant Hex",
+       {"Vert", "Horz"},
+       {{{"size"}, {"swap", true}}},
+       {10, true, true}}};
 
-  // Any position, reachable or not. Swap is open if the only stone is player 0's and 1 is to move.
-  Hex(Rules rules, std::span<const Stone> stones, int mover);
+  explicit Hex(Rules rules);
+
+  // Swap is open if the only stone is player 0's and 1 is to move.
+  Hex(Rules rules, std::span<const Stone> stones, int mover, int stones_left);
 
   Rules rules() const { return {layout_->size, swap_rule_, layout_->quadrants}; }
-  std::string_view name() const { return layout_->quadrants ? "quadhex" : "hex"; }
+  std::string_view name() const { return kListings[layout_->quadrants].name; }
+  Traits traits() const;
+  Rhombus grid() const { return {layout_->size}; }
   int mover() const { return mover_; }
   bool over() const { return winner_ != kNobody; }
   int winner() const { return winner_; }
@@ -38,6 +46,7 @@ class Hex {
 
   // The stones of every chain that has scored.
   Board scoring_stones() const;
+  std::vector<Move> winning_stones() const;
 
  private:
   void place(int cell, int player);
@@ -50,6 +59,17 @@ class Hex {
   bool swap_rule_, swap_open_ = false;
 };
 
-static_assert(Game<Hex>);
+std::vector<Encoder<Hex>> encoders_of(const Hex& game);
+
+// Wins in one, the opponent's wins in one that must be blocked, and the swap rule. With nodes to
+// spend, in plain Hex, virtual connections: the mover's win, and the opponent's must be cut.
+void assess(const Hex& game, const Effort& effort, Verdict& out);
+
+// Looks one move ahead at shortest paths, and knows nothing of bridges.
+Move heuristic_move(const Hex& game, Random& random);
+
+// Who has joined the whole board, and then each quadrant.
+std::vector<int> goal_owners(const Hex& game);
+std::optional<int> stones_to_win(const Hex& game, int player);  // none if no stones would
 
 }  // namespace hexzero

@@ -30,6 +30,21 @@ Hexo::Hexo(Rules rules, std::span<const Stone> stones, int mover, int stones_lef
   }
 }
 
+Traits Hexo::traits() const {
+  Traits out{.description = "HeXO ({win_length} in a row, radius {placement_radius})",
+             .rules =
+                 "Make a straight line of {win_length} of your stones. X starts with one stone, "
+                 "and then each turn is two, on empty cells within {placement_radius} of any "
+                 "stone. The grid has no edge.",
+             .goals = {"{win_length} in a row", "{win_length} in a row"},
+             .symmetries = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
+             .stones_a_turn = 2,
+             .reach = radius(),
+             .solver = true};
+  if (rules_[2] < kMaxMoves) out.rules += " After {max_moves} stones it is a draw.";
+  return out;
+}
+
 uint64_t Hexo::hash() const {
   const uint64_t rules = uint64_t(rules_[2]) << 16 | rules_[1] << 8 | rules_[0] << 3;
   return mix(stone_hash_, rules | stones_left_ << 1 | mover_);
@@ -86,12 +101,12 @@ void Hexo::place(Stone stone) {
   }
 }
 
-std::vector<Cell> Hexo::winning_line() const {
-  std::vector<Cell> cells;
+std::vector<Move> Hexo::winning_stones() const {
+  std::vector<Move> cells;
   if (winner_ == kNobody) return cells;
   lines_.for_each_window(winner_, 0, [&](Window window) {
     for (int i = 0; i < win_length(); ++i)
-      cells.push_back(window.start + i * kDirections[window.axis]);
+      cells.push_back(move_at(window.start + i * kDirections[window.axis]));
   });
   std::ranges::sort(cells);
   cells.erase(std::unique(cells.begin(), cells.end()), cells.end());

@@ -1,35 +1,32 @@
 // HeXO: two stones a turn on an unbounded grid, until one side has a line.
 #pragma once
 
-#include <span>
-
-#include "base/random.hpp"
 #include "games/hexo_lines.hpp"
 #include "games/hexo_region.hpp"
 
 namespace hexzero {
 
-class Hexo {
+class Hexo : public OpenGrid {
  public:
+  static constexpr Listing kListings[] = {{"hexo",
+                                           "HeXO",
+                                           {"X", "O"},
+                                           {{{"win_length"}, {"placement_radius"}, {"max_moves"}}},
+                                           {6, 8, 200}}};
+  // No game within these limits reaches kFar, even from a set-up position.
   static constexpr int kMaxRadius = 64, kMaxMoves = 1'000'000, kMaxSetupStones = 4096;
-  // No game within the limits above reaches this coordinate, even from a set-up position.
-  static constexpr int kFar = 1 << 27;
 
-  // Moves sort as their cells do.
-  static constexpr Move move_at(Cell c) { return (Move{c.q} << 32) + c.r; }
-  static constexpr Cell cell_of(Move move) {
-    const auto r = static_cast<int32_t>(move);
-    return {static_cast<int>((move >> 32) + (r < 0)), r};
-  }
   static constexpr uint64_t stone_hash(Cell c, int player) { return mix(move_at(c), player); }
 
-  explicit Hexo(Rules rules);  // {win_length, placement_radius, max_moves}
+  explicit Hexo(Rules rules);
 
-  // Any position. All stones but one count towards the move limit.
+  // All stones but one count towards the move limit.
   Hexo(Rules rules, std::span<const Stone> stones, int mover, int stones_left);
 
   Rules rules() const { return rules_; }
-  std::string_view name() const { return "hexo"; }
+  std::string_view name() const { return kListings[0].name; }
+  Traits traits() const;
+  OpenGrid grid() const { return {}; }
   int mover() const { return mover_; }
   bool over() const { return winner_ != kNobody || moves_left() <= 0; }
   int winner() const { return winner_; }
@@ -53,7 +50,7 @@ class Hexo {
   // The cells of a region that hold no stone, in order.
   void empty_cells(const Region& region, std::vector<Move>& out) const;
 
-  std::vector<Cell> winning_line() const;
+  std::vector<Move> winning_stones() const;
 
  private:
   void place(Stone stone);
@@ -66,6 +63,19 @@ class Hexo {
   int mover_, stones_left_, winner_ = kNobody;
 };
 
-static_assert(Game<Hexo>);
+std::vector<Encoder<Hexo>> encoders_of(const Hexo& game);
+
+// Wins this turn, forced blocks, and with nodes to spend, wins by forcing turns.
+void assess(const Hexo& game, const Effort& effort, Verdict& out);
+
+// To the end of the game, or as far as the deadline allows. The defender holds out for as long as
+// it can.
+std::vector<Move> winning_line(Hexo game, Effort effort);
+bool threatened(const Hexo& game, const Effort& effort);
+std::vector<Move> defending_moves(const Hexo& game, std::span<const Move> ranked,
+                                  const Effort& effort);
+
+// Finishes, blocks, or else takes the cell in the fullest windows.
+Move heuristic_move(const Hexo& game, Random& random);
 
 }  // namespace hexzero

@@ -1,8 +1,8 @@
-// The encoders of each game. docs/network.md lists their features.
+// What the games' encoders share. docs/network.md lists their features.
+//
+// A game has `std::vector<Encoder<G>> encoders_of(const G&)`, with at least one.
 #pragma once
 
-#include "games/hex.hpp"
-#include "games/hexo.hpp"
 #include "graph/targets.hpp"
 
 namespace hexzero {
@@ -20,24 +20,6 @@ Declaration declare_plain(const G&) {
   return {1,
           {"first_players_stone", "second_players_stone", "empty", "first_player_to_move",
            "stones_left", "q", "r", "near_a_stone"}};
-}
-
-std::span<const Target<Hex>> hex_targets();
-
-Encoder<Hex> plain_encoder(const Hex& game);
-Encoder<Hex> tactical_encoder(const Hex& game);
-Encoder<Hexo> plain_encoder(const Hexo& game);
-Encoder<Hexo> tactical_encoder(const Hexo& game);
-Encoder<Hexo> axes_encoder(const Hexo& game);
-
-// Every game has these two. A game with more has an overload of its own.
-template <Game G>
-std::vector<Encoder<G>> encoders_of(const G& game) {
-  return {plain_encoder(game), tactical_encoder(game)};
-}
-
-inline std::vector<Encoder<Hexo>> encoders_of(const Hexo& game) {
-  return {plain_encoder(game), tactical_encoder(game), axes_encoder(game)};
 }
 
 template <Game G>

@@ -2,7 +2,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "graph/encoders.hpp"
+#include "graph/hex_encoders.hpp"
 
 namespace hexzero {
 namespace {
@@ -64,9 +64,7 @@ void encode_plain(const Hex& game, int symmetry, Graph& out) {
   if (game.can_swap()) out.action_node.back() = 0;  // the stone that would be taken
 }
 
-}  // namespace
-
-Encoder<Hex> plain_encoder(const Hex&) {
+Encoder<Hex> plain_encoder() {
   return {{kPlainFeatures, false, 2},
           [](const Hex& game, int symmetry, Graph& out) {
             with_words(game.layout().cells, [&]<int W>() { encode_plain<W>(game, symmetry, out); });
@@ -74,6 +72,12 @@ Encoder<Hex> plain_encoder(const Hex&) {
           "plain",
           declare_plain<Hex>,
           hex_targets()};
+}
+
+}  // namespace
+
+std::vector<Encoder<Hex>> encoders_of(const Hex& game) {
+  return {plain_encoder(), tactical_encoder(game)};
 }
 
 }  // namespace hexzero

@@ -1,7 +1,7 @@
 // Connection features for Hex and Quadrant Hex. Node i is cell i, and the board is seen so that the
 // mover joins top to bottom.
 #include "base/prefetch.hpp"
-#include "graph/encoders.hpp"
+#include "graph/hex_encoders.hpp"
 #include "graph/planes.hpp"
 #include "tactics/hex_paths.hpp"
 

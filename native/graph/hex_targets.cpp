@@ -1,5 +1,5 @@
 // The auxiliary targets of Hex and Quadrant Hex.
-#include "graph/encoders.hpp"
+#include "graph/hex_encoders.hpp"
 
 namespace hexzero {
 namespace {

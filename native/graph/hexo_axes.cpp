@@ -118,7 +118,7 @@ Declaration declare_axes(const Hexo&) {
 
 }  // namespace
 
-Encoder<Hexo> axes_encoder(const Hexo&) {
+Encoder<Hexo> axes_encoder() {
   return {{kFeatures, true, 1},
           encode_axes,
           "axes",

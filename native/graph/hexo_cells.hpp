@@ -80,4 +80,6 @@ class RegionGraph {
   std::vector<int32_t> node_of_, first_, strip_;
 };
 
+Encoder<Hexo> axes_encoder();
+
 }  // namespace hexzero

@@ -168,20 +168,12 @@ Declaration declare_tactical(const Hexo&) {
 
 }  // namespace
 
-Encoder<Hexo> plain_encoder(const Hexo&) {
-  return {{kPlainFeatures, false, kViews},
-          encode_plain,
-          "plain",
-          declare_plain<Hexo>,
-          kCommonTargets<Hexo>};
-}
-
-Encoder<Hexo> tactical_encoder(const Hexo&) {
-  return {{kTacticalFeatures, true, kViews},
-          encode_tactical,
-          "tactical",
-          declare_tactical,
-          kCommonTargets<Hexo>};
+std::vector<Encoder<Hexo>> encoders_of(const Hexo&) {
+  const auto& targets = kCommonTargets<Hexo>;
+  return {
+      {{kPlainFeatures, false, kViews}, encode_plain, "plain", declare_plain<Hexo>, targets},
+      {{kTacticalFeatures, true, kViews}, encode_tactical, "tactical", declare_tactical, targets},
+      axes_encoder()};
 }
 
 }  // namespace hexzero

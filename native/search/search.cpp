@@ -4,6 +4,7 @@
 
 #include "base/interrupt.hpp"
 #include "base/prefetch.hpp"
+#include "games/registry.hpp"
 #include "tactics/tactics.hpp"
 
 namespace hexzero {
@@ -387,7 +388,7 @@ const SearchResult& Search<G>::result() {
   return result_;
 }
 
-template class Search<Hex>;
-template class Search<Hexo>;
+#define HEXZERO_INSTANTIATE(G) template class Search<G>;
+HEXZERO_GAMES(HEXZERO_INSTANTIATE)
 
 }  // namespace hexzero

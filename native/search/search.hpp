@@ -17,8 +17,7 @@ struct Request {
   bool whole_line = true;   // give a solver's win to the end of the game
 };
 
-// G also needs legal_move_count(), stones() and the functions of tactics/tactics.hpp. search.cpp
-// instantiates this for each game.
+// search.cpp instantiates this for each registered game.
 template <Game G>
 class Search {
  public:

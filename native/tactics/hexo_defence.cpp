@@ -6,7 +6,6 @@
 
 #include "base/interrupt.hpp"
 #include "tactics/hexo_solver.hpp"
-#include "tactics/tactics.hpp"
 
 namespace hexzero {
 namespace {

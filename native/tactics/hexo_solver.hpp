@@ -34,8 +34,4 @@ struct Danger {
 Danger danger_after(const Hexo& game, std::optional<Pair> stones, const Effort& effort,
                     std::optional<int> max_turns = {});
 
-// Both sides' stones from a position that solve() wins with this effort to the end of the game,
-// or as far as its deadline allows. The defender holds out for as long as it can.
-std::vector<Move> winning_line(Hexo game, Effort effort);
-
 }  // namespace hexzero

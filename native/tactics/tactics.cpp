@@ -1,5 +1,4 @@
-#include "tactics/tactics.hpp"
-
+// The games' overloads of tactics.hpp, but for HeXO's solver and defence.
 #include "tactics/hex_connections.hpp"
 #include "tactics/hex_fill.hpp"
 #include "tactics/hex_paths.hpp"
@@ -89,6 +88,11 @@ void assess(const Hex& game, const Effort& effort, Verdict& out) {
     }
   }
   cells.for_each([&](int cell) { out.moves.push_back(cell); });
+}
+
+std::optional<int> stones_to_win(const Hex& game, int player) {
+  const int count = stones_needed(game, player);
+  return count < kUnreachable ? std::optional(count) : std::nullopt;
 }
 
 void assess(const Hexo& game, const Effort& effort, Verdict& out) {

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from hexzero.games import move_text
+from hexzero.games.moves import move_text
 
 
 def unit(text):

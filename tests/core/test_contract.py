@@ -7,16 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import VARIANTS, random_positions, variant
+from reference import EVERY_VARIANT, random_positions, variant
 
 import hexzero
-from hexzero.games import GAMES
+from hexzero.games import traits
 
-every_variant = pytest.mark.parametrize("key", VARIANTS)
-
-
-def test_every_game_has_a_variant_here():
-    assert {name for name, _ in VARIANTS.values()} == set(GAMES)
+every_variant = pytest.mark.parametrize("key", EVERY_VARIANT)
 
 
 @every_variant
@@ -48,8 +44,9 @@ def test_copies_are_independent_and_illegal_moves_change_nothing(key):
     assert before.stones() == stones != twin.stones()
 
 
-@every_variant
-@pytest.mark.parametrize("encoder", ["plain", "tactical"])
+@pytest.mark.parametrize(
+    ("key", "encoder"), [(key, e) for key in EVERY_VARIANT for e in traits(variant(key)).encoders]
+)
 def test_graphs_are_well_formed(key, encoder):
     features, _, symmetries = variant(key).encoder_format(encoder)
     for index, state in enumerate(random_positions(variant(key), 1)):
@@ -90,7 +87,7 @@ junk = st.recursive(
 )
 
 
-@given(st.sampled_from(list(VARIANTS)), junk)
+@given(st.sampled_from(list(EVERY_VARIANT)), junk)
 def test_any_object_is_a_legal_move_or_a_value_error(key, move):
     state = variant(key)
     before = state.key

@@ -9,7 +9,7 @@ from core.stand_ins import flat, hashed
 
 import hexzero
 from hexzero import _core
-from hexzero.games import move_text
+from hexzero.games.moves import move_text
 
 
 @pytest.mark.parametrize("cache_size", [0, 64])

@@ -4,6 +4,7 @@
 #include <future>
 #include <numeric>
 
+#include "games/registry.hpp"
 #include "graph/encoders.hpp"
 #include "kernels/block_pass.hpp"
 #include "kernels/convolution.hpp"
@@ -84,7 +85,7 @@ void learn(Replay<G>& replay, const char* target, int threads, Numbers& trace) {
 
 template <Game G>
 Numbers whole_cycle(const G& start, int threads) {
-  const Encoder<G> encoder = tactical_encoder(start);
+  const Encoder<G> encoder = find_encoder(start, "tactical");
   const int features = encoder.format.features;
   SearchSettings settings{.noise = 1, .tactics = true, .solver_nodes = 20, .cache = 64};
   Numbers trace;
@@ -124,7 +125,7 @@ Numbers three_pools(const G& start, const std::shared_ptr<Crew>& crew) {
   const SearchSettings settings{.noise = 1, .tactics = true, .root_solver_nodes = 50};
   std::deque<SelfPlayPool<G>> pools;
   for (uint64_t seed = 0; seed < 3; ++seed) {
-    pools.emplace_back(std::vector{start}, tactical_encoder(start), settings,
+    pools.emplace_back(std::vector{start}, find_encoder(start, "tactical"), settings,
                        Limits{.simulations = 4}, SelfPlayOptions{.games = 4}, seed, 1);
     pools.back().set_game_limit(kGames);
     if (crew) pools.back().use_crew(crew, 0);

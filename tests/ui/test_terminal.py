@@ -7,7 +7,7 @@ import pytest
 from textual import events
 
 import hexzero
-from hexzero.games import move_text
+from hexzero.games.moves import move_text
 from hexzero.ui.piped import play_lines
 from hexzero.ui.seating import Seating
 from hexzero.ui.terminal import BoardView, PlayApp

@@ -9,8 +9,9 @@ from pettingzoo import AECEnv
 
 from hexzero._core import State
 from hexzero.base.errors import InputError
-from hexzero.games import Move, move_text
+from hexzero.games import Move
 from hexzero.games.environment.numbering import numbering
+from hexzero.games.moves import move_text
 from hexzero.games.text_board import board_text
 
 RENDER_MODES = ["ansi", "human"]

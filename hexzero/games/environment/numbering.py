@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from hexzero._core import State
 from hexzero.base.errors import InputError
-from hexzero.games import Move, cell_name, coordinates, traits
+from hexzero.games import Move, traits
+from hexzero.games.moves import cell_name, coordinates
 
 MAX_ACTIONS = 10_000_000
 
