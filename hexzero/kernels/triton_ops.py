@@ -62,9 +62,11 @@ def _convolve(
     (nodes, channels), out = x.shape, torch.empty_like(residual)
     tiles, options = _product_options(channels)
     tensors = x, links, weight, bias, residual, out
-    options |= {"ROWS": ROWS, "DEPTH": 16 if channels % 32 else 32}
+    # A whole tile of float32 residuals would not fit the registers beside the sums.
+    rows = ROWS // 2 if options["WIDE"] == 128 and out.dtype != x.dtype else ROWS
+    options |= {"ROWS": rows, "DEPTH": 16 if channels % 32 else 32}
     options |= _registers(128 if options["num_warps"] == 8 else 168)  # two blocks, or three
-    _launch(kernels.convolve, (_blocks(nodes, ROWS), tiles), *tensors, nodes, finish, **options)
+    _launch(kernels.convolve, (_blocks(nodes, rows), tiles), *tensors, nodes, finish, **options)
     return out
 
 
