@@ -199,25 +199,12 @@ class Replay(metaclass=_Native):
         value: _Floats,
     ) -> None: ...
 
-class PackedWeight(metaclass=_Native):
-    def __init__(self, weight: _Floats, adjoint: bool = False, fixed: bool = False) -> None: ...
-    def convolve(
-        self,
-        x: _Floats,
-        neighbors: _Indices,
-        bias: _Floats | None,
-        residual: _Floats | None,
-        relu: bool,
-        out: _Floats,
-        threads: int,
-    ) -> None: ...
-
 class BlockPass(metaclass=_Native):
     def __init__(
         self,
         weights: _Floats,
         pooled: Sequence[bool],
-        trainable: bool,
+        normalised: bool,
         x: _Floats,
         neighbors: _Indices,
         node_ptr: _Indices,
@@ -233,6 +220,7 @@ class PackedNetwork(metaclass=_Native):
         self,
         blocks: _Floats,
         pooled: Sequence[bool],
+        normalised: bool,
         ends: _Floats,
         features: int,
         channels: int,
@@ -245,7 +233,18 @@ class PackedNetwork(metaclass=_Native):
         self, x: NDArray[Any], neighbors: _Indices, node_ptr: _Indices, graphs: int, threads: int
     ) -> tuple[_Floats, _Floats]: ...
 
-def relu_gradient(grad_out: _Floats, out: _Floats, grad: _Floats, bias_grad: _Floats) -> None: ...
+def convolve(
+    x: _Floats,
+    neighbors: _Indices,
+    weight: _Floats,
+    bias: _Floats | None,
+    residual: _Floats | None,
+    relu: bool,
+    adjoint: bool,
+    fixed: bool,
+    out: _Floats,
+    threads: int,
+) -> None: ...
 def weight_gradient(
     x: _Floats, grad_out: _Floats, neighbors: _Indices, grad: _Floats, threads: int
 ) -> None: ...
@@ -256,4 +255,3 @@ def pool_gradient(
 def kernel_name() -> str: ...
 def kernel_names() -> list[str]: ...
 def use_kernels(name: str) -> None: ...
-def use_portable_kernels(portable: bool) -> None: ...

@@ -73,9 +73,9 @@ def pytest_runtest_setup(item):
 def kernels(request):
     from hexzero import _core  # not at the top, where it would come before --core
 
-    _core.use_portable_kernels(request.param)
+    _core.use_kernels("portable" if request.param else _core.kernel_names()[0])
     yield
-    _core.use_portable_kernels(False)
+    _core.use_kernels(_core.kernel_names()[0])
 
 
 @pytest.fixture

@@ -34,7 +34,9 @@ def _pack(network: Network, bits: int) -> PackedNetwork:
     ends = torch.cat([part.flatten() for part in parts])
     channels, features = stem.weight.shape
     siblings = network.inputs.siblings
-    return PackedNetwork(blocks.numpy(), kinds, ends.numpy(), features, channels, siblings, bits)
+    return PackedNetwork(
+        blocks.numpy(), kinds, False, ends.numpy(), features, channels, siblings, bits
+    )
 
 
 class Export:

@@ -39,7 +39,7 @@ class _Blocks(torch.autograd.Function):
         ctx.native = BlockPass(
             weights.detach().numpy(),
             kinds,
-            True,
+            False,
             x.detach().numpy(),
             batch.neighbors.numpy(),
             batch.node_ptr.numpy(),

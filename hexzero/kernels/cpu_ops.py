@@ -8,8 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from hexzero._core import PackedWeight, pool_gradient, weight_gradient
+from hexzero._core import convolve as native_convolve
 from hexzero._core import pool as native_pool
+from hexzero._core import pool_gradient, weight_gradient
 from hexzero.devices import fast_paths
 
 MAX_CHANNELS = 1024
@@ -48,24 +49,13 @@ def suits(x: Tensor) -> bool:
 
 
 def _run(
-    packed: PackedWeight,
-    x: Tensor,
-    neighbors: Tensor,
-    bias: Tensor | None = None,
-    residual: Tensor | None = None,
-    relu: bool = False,
+    *tensors: Tensor | None, relu: bool = False, adjoint: bool = False, fixed: bool = False
 ) -> Tensor:
+    """Convolves x, links, weight, bias and residual."""
+    arrays: list[Any] = [None if t is None else t.detach().numpy() for t in tensors]
+    (x, links, weight, bias, residual), threads = arrays, torch.get_num_threads()
     out = torch.empty(x.shape)
-    added, skip = (None if t is None else t.detach().numpy() for t in (bias, residual))
-    packed.convolve(
-        x.detach().numpy(),
-        neighbors.numpy(),
-        added,
-        skip,
-        relu,
-        out.numpy(),
-        torch.get_num_threads(),
-    )
+    native_convolve(x, links, weight, bias, residual, relu, adjoint, fixed, out.numpy(), threads)
     return out
 
 
@@ -80,7 +70,7 @@ class _Convolve(torch.autograd.Function):
         links: Tensor,
         relu: bool,
     ) -> Tensor:
-        out = _run(PackedWeight(weight.detach().numpy()), x, links, bias, residual, relu)
+        out = _run(x, links, weight, bias, residual, relu=relu)
         ctx.save_for_backward(x, weight, links, out if relu else None)
         return out
 
@@ -90,7 +80,7 @@ class _Convolve(torch.autograd.Function):
         x, weight, links, out = ctx.saved_tensors
         if out is not None:
             grad = torch.ops.aten.threshold_backward(grad, out, 0)
-        grad_x = _run(PackedWeight(weight.numpy(), adjoint=True), grad, links)
+        grad_x = _run(grad, links, weight, None, None, adjoint=True)
         grad_weight = torch.empty(weight.shape)
         weight_gradient(
             x.numpy(), grad.numpy(), links.numpy(), grad_weight.numpy(), torch.get_num_threads()
@@ -104,9 +94,7 @@ def convolve(
 ) -> Tensor:
     if torch.is_grad_enabled():
         return _Convolve.apply(x, weight, bias, residual, links, relu)
-    # Packing costs about as much as one graph, so nothing is kept that could go stale.
-    packed = PackedWeight(weight.detach().numpy(), fixed=in_fixed_point())
-    return _run(packed, x, links, bias, residual, relu)
+    return _run(x, links, weight, bias, residual, relu=relu, fixed=in_fixed_point())
 
 
 def _native_pool(x: Tensor, node_ptr: Tensor) -> Tensor:

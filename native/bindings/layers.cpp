@@ -21,37 +21,27 @@ void require_shape(const py::array& array, std::initializer_list<py::ssize_t> sh
           "an array has the wrong shape");
 }
 
-int channel_count(const Floats& array, int dimensions) {
-  require(array.ndim() == dimensions && array.shape(1) % kPanel == 0,
-          "channels must be a multiple of 16");
-  return require_range("channels", array.shape(1), kPanel, kMaxChannels);
-}
-
 // Returns (nodes, channels).
 std::pair<int, int> node_shape(const Floats& x) {
-  const int channels = channel_count(x, 2);
+  require(x.ndim() == 2 && x.shape(1) % kPanel == 0, "channels must be a multiple of 16");
+  const int channels = require_range("channels", x.shape(1), kPanel, kMaxChannels);
   return {require_range("nodes", x.shape(0), 0, kMaxNodes), channels};
 }
 
-Convolution pack_weight(const Floats& weight, bool adjoint, bool fixed) {
-  const int channels = channel_count(weight, 3);
+void layer_convolve(const Floats& x, const Indices& neighbors, const Floats& weight,
+                    const std::optional<Floats>& bias, const std::optional<Floats>& residual,
+                    bool relu, bool adjoint, bool fixed, Floats out, int threads) {
+  const auto [nodes, channels] = node_shape(x);
   require_shape(weight, {kTaps, channels, channels});
-  return {weight.data(), channels, adjoint, fixed};
-}
-
-void convolve(const Convolution& layer, const Floats& x, const Indices& neighbors,
-              const std::optional<Floats>& bias, const std::optional<Floats>& residual, bool relu,
-              Floats out, int threads) {
-  const int nodes = node_shape(x).first, channels = layer.channels();
-  require_shape(x, {nodes, channels});
   require_shape(out, {nodes, channels});
   require_shape(neighbors, {nodes, kDegree});
   if (bias) require_shape(*bias, {channels});
   if (residual) require_shape(*residual, {nodes, channels});
   float* written = out.mutable_data();
   py::gil_scoped_release release;
-  layer.run(x.data(), neighbors.data(), nodes, bias ? bias->data() : nullptr,
-            residual ? residual->data() : nullptr, relu, written, threads);
+  convolve(x.data(), neighbors.data(), nodes, channels, weight.data(),
+           bias ? bias->data() : nullptr, residual ? residual->data() : nullptr, relu, adjoint,
+           fixed, written, threads);
 }
 
 void layer_weight_gradient(const Floats& x, const Floats& grad_out, const Indices& neighbors,
@@ -63,15 +53,6 @@ void layer_weight_gradient(const Floats& x, const Floats& grad_out, const Indice
   float* out = grad.mutable_data();
   py::gil_scoped_release release;
   weight_gradient(x.data(), grad_out.data(), neighbors.data(), nodes, channels, out, threads);
-}
-
-void relu_gradient(const Floats& grad_out, const Floats& out, Floats grad, Floats bias_grad) {
-  const auto [nodes, channels] = node_shape(out);
-  require_shape(grad_out, {nodes, channels});
-  require_shape(grad, {nodes, channels});
-  require_shape(bias_grad, {channels});
-  layer_kernels().relu_gradient(grad_out.data(), out.data(), nodes, channels, grad.mutable_data(),
-                                bias_grad.mutable_data());
 }
 
 void pool(const Floats& x, const Indices& node_ptr, Floats out) {
@@ -101,7 +82,7 @@ void pool_gradient(const Floats& x, const Indices& node_ptr, const Floats& poole
   }
 }
 
-BlockPass pass_forward(const Floats& weights, const std::vector<bool>& pooled, bool trainable,
+BlockPass pass_forward(const Floats& weights, const std::vector<bool>& pooled, bool normalised,
                        const Floats& x, const Indices& neighbors, const Indices& node_ptr,
                        Floats out, int threads) {
   const auto [nodes, channels] = node_shape(x);
@@ -109,7 +90,7 @@ BlockPass pass_forward(const Floats& weights, const std::vector<bool>& pooled, b
   require_shape(neighbors, {nodes, kDegree});
   float* written = out.mutable_data();
   py::gil_scoped_release release;
-  return BlockPass(Blocks(readable(weights), channels, pooled, 16, trainable), x.data(),
+  return BlockPass(Blocks(readable(weights), channels, pooled, normalised, 16, true), x.data(),
                    neighbors.data(), nodes, readable(node_ptr), written, threads);
 }
 
@@ -123,11 +104,11 @@ void pass_backward(const BlockPass& pass, const Floats& grad_out, Floats grad_x,
   pass.backward(grad_out.data(), x, weights, threads);
 }
 
-PackedNetwork pack_network(const Floats& blocks, const std::vector<bool>& pooled,
+PackedNetwork pack_network(const Floats& blocks, const std::vector<bool>& pooled, bool normalised,
                            const Floats& ends, int features, int channels,
                            const std::vector<int>& siblings, int bits) {
-  return {Blocks(readable(blocks), channels, pooled, bits, false), readable(ends), features,
-          siblings};
+  return {Blocks(readable(blocks), channels, pooled, normalised, bits, false), readable(ends),
+          features, siblings};
 }
 
 // The first `graphs` of the arrays, which may be longer. Returns (logits, values).
@@ -155,26 +136,22 @@ std::pair<Floats, Floats> evaluate(const PackedNetwork& network, const py::array
 }  // namespace
 
 void bind_layers(py::module_& m) {
-  py::class_<Convolution>(m, "PackedWeight")
-      .def(py::init(&pack_weight), "weight"_a, "adjoint"_a = false, "fixed"_a = false)
-      .def("convolve", &convolve, "x"_a, "neighbors"_a, "bias"_a, "residual"_a, "relu"_a,
-           "out"_a.noconvert(), "threads"_a);
+  m.def("convolve", &layer_convolve, "x"_a, "neighbors"_a, "weight"_a, "bias"_a, "residual"_a,
+        "relu"_a, "adjoint"_a, "fixed"_a, "out"_a.noconvert(), "threads"_a);
   m.def("weight_gradient", &layer_weight_gradient, "x"_a, "grad_out"_a, "neighbors"_a,
         "grad"_a.noconvert(), "threads"_a);
-  m.def("relu_gradient", &relu_gradient, "grad_out"_a, "out"_a, "grad"_a.noconvert(),
-        "bias_grad"_a.noconvert());
   m.def("pool", &pool, "x"_a, "node_ptr"_a, "out"_a.noconvert());
   m.def("pool_gradient", &pool_gradient, "x"_a, "node_ptr"_a, "pooled"_a, "grad_pooled"_a,
         "grad"_a.noconvert());
 
   py::class_<BlockPass>(m, "BlockPass")
-      .def(py::init(&pass_forward), "weights"_a, "pooled"_a, "trainable"_a, "x"_a, "neighbors"_a,
+      .def(py::init(&pass_forward), "weights"_a, "pooled"_a, "normalised"_a, "x"_a, "neighbors"_a,
            "node_ptr"_a, "out"_a.noconvert(), "threads"_a)
       .def("backward", &pass_backward, "grad_out"_a, "grad_x"_a.noconvert(),
            "grad_weights"_a.noconvert(), "threads"_a);
   py::class_<PackedNetwork>(m, "PackedNetwork")
-      .def(py::init(&pack_network), "blocks"_a, "pooled"_a, "ends"_a, "features"_a, "channels"_a,
-           "siblings"_a, "bits"_a)
+      .def(py::init(&pack_network), "blocks"_a, "pooled"_a, "normalised"_a, "ends"_a, "features"_a,
+           "channels"_a, "siblings"_a, "bits"_a)
       .def_property_readonly("bits", &PackedNetwork::bits)
       .def("evaluate", &evaluate, "x"_a.noconvert(), "neighbors"_a, "node_ptr"_a, "graphs"_a,
            "threads"_a);
@@ -182,10 +159,6 @@ void bind_layers(py::module_& m) {
   m.def("kernel_name", &kernel_name);
   m.def("kernel_names", &kernel_names);
   m.def("use_kernels", &use_kernels, "name"_a);
-  m.def(
-      "use_portable_kernels",
-      [](bool portable) { use_kernels(portable ? "portable" : kernel_names().front()); },
-      "portable"_a);
 }
 
 }  // namespace hexzero

@@ -18,27 +18,22 @@ BlockPass::BlockPass(Blocks blocks, const float* x, const int32_t* neighbors, in
                      std::span<const int32_t> node_ptr, float* out, int threads)
     : blocks_(std::move(blocks)), node_ptr_(node_ptr.begin(), node_ptr.end()) {
   require_bounds(node_ptr_, nodes);
-  require(blocks_.bits() > 8, "inputs of either sign need 16 or 32 bits");
   sources_.reserve(sources_at(graphs()));
-  if (blocks_.trainable()) {
-    words_.reserve(tape_at(graphs()));
-    steps_.reserve(static_cast<size_t>(graphs()) * blocks_.tape_slots());
-  }
+  words_.reserve(tape_at(graphs()));
+  steps_.reserve(static_cast<size_t>(graphs()) * blocks_.tape_slots());
   pool_of(threads).for_each(graphs(), [&](int g) {
     const Links graph = link(neighbors + int64_t{node_ptr_[g]} * (kTaps - 1), node_ptr_[g],
                              nodes_of(g), sources_.data() + sources_at(g));
     const int64_t at = activations_at(g), count = activations_at(g + 1) - at;
     float* values = out + at;
     std::copy_n(x + at, count, values);
-    const Tape tape = blocks_.trainable() ? tape_of(g) : Tape{};
-    blocks_.forward(graph, values, blocks_.kernels().peak(values, count),
-                    blocks_.trainable() ? &tape : nullptr);
+    const Tape tape = tape_of(g);
+    blocks_.forward(graph, values, blocks_.kernels().peak(values, count), &tape);
   });
 }
 
 void BlockPass::backward(const float* grad_out, float* grad_x, float* weight_grads,
                          int threads) const {
-  require(blocks_.trainable(), "this pass kept nothing for a backward pass");
   ThreadPool& pool = pool_of(threads);
   // Each task sums over a fixed share of the graphs, and the shares are then added in order.
   const int tasks = std::clamp(graphs(), 1, threads);

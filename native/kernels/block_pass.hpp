@@ -8,6 +8,7 @@ namespace hexzero {
 class BlockPass {
  public:
   // Runs the forward pass from x to out, both [nodes, channels]. neighbors: [nodes, 6].
+  // `blocks` must be trainable.
   BlockPass(Blocks blocks, const float* x, const int32_t* neighbors, int nodes,
             std::span<const int32_t> node_ptr, float* out, int threads);
 

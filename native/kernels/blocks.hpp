@@ -9,7 +9,8 @@
 
 namespace hexzero {
 
-// What the backward pass needs of one graph: each layer's input, and then the output, quantised.
+// What the backward pass needs of one graph: each block's input and hidden activations, and then
+// the last block's output, quantised.
 struct Tape {
   Word* words;   // [slots, 1 + nodes, words in a row]
   float* steps;  // [slots]
@@ -20,14 +21,18 @@ class Blocks {
  public:
   // `weights` holds, for each block: both convolutions' weight [7, channels, channels] and bias,
   // then for a pooled block the summary's weight [channels, 2 * channels]. Gradients lie likewise.
-  // `bits` is the fewest allowed. With 8, no input may be negative, and there is no `backward`.
-  Blocks(std::span<const float> weights, int channels, const std::vector<bool>& pooled, int bits,
-         bool trainable);
+  // A plain block is relu(x + conv(relu(conv(x)))). A `normalised` one is
+  // x + conv(relu(conv(relu(layer_norm(x))))), and one more norm and ReLU follow the last. Each
+  // norm's gains and biases then come ahead of its block's weights, or at the end.
+  // `bits` is the fewest allowed. With 8, there is no `backward`, and a plain block's input must
+  // not be negative.
+  Blocks(std::span<const float> weights, int channels, const std::vector<bool>& pooled,
+         bool normalised, int bits, bool trainable);
 
-  static size_t weight_count(int channels, const std::vector<bool>& pooled);
+  static size_t weight_count(int channels, const std::vector<bool>& pooled, bool normalised);
   size_t weight_count() const { return weights_.size(); }
   int channels() const { return channels_; }
-  bool trainable() const { return trainable_; }
+  bool normalised() const { return normalised_; }
   int bits() const { return numbers_.bits; }
   const LayerKernels& kernels() const { return kernels_; }
   int tape_slots() const { return 2 * static_cast<int>(blocks_.size()) + 1; }
@@ -48,6 +53,7 @@ class Blocks {
     std::optional<PackedMatrix> adjoint;
   };
   struct Block {
+    size_t norm_at;
     Layer first, second;
     std::optional<size_t> summary_at;
   };
@@ -55,7 +61,8 @@ class Blocks {
   const LayerKernels& kernels_;
   const Arithmetic& numbers_;
   int channels_;
-  bool trainable_;
+  bool normalised_;
+  size_t last_norm_at_;
   std::vector<float> weights_;
   std::vector<Block> blocks_;
 };

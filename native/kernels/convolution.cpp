@@ -18,23 +18,22 @@ Rows batch_rows(const Arithmetic& numbers, const float* x, int nodes, int channe
 
 }  // namespace
 
-Convolution::Convolution(const float* weight, int channels, bool adjoint, bool fixed)
-    : kernels_(layer_kernels()),
-      numbers_(arithmetic_for(kernels_, fixed ? 16 : 32)),
-      channels_(channels),
-      matrix_(adjoint ? PackedMatrix::adjoint(numbers_, weight, channels)
-                      : PackedMatrix(numbers_, weight, kTaps, channels, channels)) {}
-
-void Convolution::run(const float* x, const int32_t* neighbors, int nodes, const float* bias,
-                      const float* residual, bool relu, float* out, int threads) const {
+void convolve(const float* x, const int32_t* neighbors, int nodes, int channels,
+              const float* weight, const float* bias, const float* residual, bool relu,
+              bool adjoint, bool fixed, float* out, int threads) {
+  const LayerKernels& kernels = layer_kernels();
+  const Arithmetic& numbers = arithmetic_for(kernels, fixed ? 16 : 32);
+  // Packing costs about as much as one graph, so nothing is kept that could go stale.
+  const PackedMatrix matrix = adjoint ? PackedMatrix::adjoint(numbers, weight, channels)
+                                      : PackedMatrix(numbers, weight, kTaps, channels, channels);
   const int32_t* sources = batch_sources(neighbors, nodes);
-  const float peak = numbers_.bits < 32 ? kernels_.peak(x, int64_t{nodes} * channels_) : 0;
-  const Rows rows = batch_rows(numbers_, x, nodes, channels_, peak);
+  const float peak = numbers.bits < 32 ? kernels.peak(x, int64_t{nodes} * channels) : 0;
+  const Rows rows = batch_rows(numbers, x, nodes, channels, peak);
   pool_of(threads).for_each((nodes + kNodesPerTask - 1) / kNodesPerTask, [&](int task) {
     const int first = task * kNodesPerTask;
-    const int64_t at = int64_t{first} * channels_;
-    matrix_.multiply(rows, sources + first * kTaps, std::min(kNodesPerTask, nodes - first), bias,
-                     residual ? residual + at : nullptr, relu, out + at);
+    const int64_t at = int64_t{first} * channels;
+    matrix.multiply(rows, sources + first * kTaps, std::min(kNodesPerTask, nodes - first), bias,
+                    residual ? residual + at : nullptr, relu, out + at);
   });
 }
 

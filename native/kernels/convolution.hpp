@@ -6,24 +6,11 @@
 
 namespace hexzero {
 
-// It keeps the instruction set that was in use when it was made.
-class Convolution {
- public:
-  // weight: [7, channels, channels]. `fixed` allows 16-bit arithmetic.
-  Convolution(const float* weight, int channels, bool adjoint, bool fixed);
-
-  int channels() const { return channels_; }
-
-  // See Product. neighbors: [nodes, 6], -1 for none.
-  void run(const float* x, const int32_t* neighbors, int nodes, const float* bias,
-           const float* residual, bool relu, float* out, int threads) const;
-
- private:
-  const LayerKernels& kernels_;
-  const Arithmetic& numbers_;
-  int channels_;
-  PackedMatrix matrix_;
-};
+// See Product. weight: [7, channels, channels]; neighbors: [nodes, 6], -1 for none. The `adjoint`
+// carries gradients backwards. `fixed` allows 16-bit arithmetic, which takes either sign.
+void convolve(const float* x, const int32_t* neighbors, int nodes, int channels,
+              const float* weight, const float* bias, const float* residual, bool relu,
+              bool adjoint, bool fixed, float* out, int threads);
 
 // out[tap, i, o] = sum over nodes of x[neighbour at tap, i] * grad[node, o], in float32.
 void weight_gradient(const float* x, const float* grad, const int32_t* neighbors, int nodes,

@@ -1,4 +1,5 @@
 // The loops that take one pass over the activations, and this instruction set's table.
+#include "kernels/norms.hpp"
 #include "kernels/products.hpp"
 
 namespace hexzero {
@@ -43,7 +44,9 @@ float relu_gradient(const float* grad, const float* y, int rows, int channels, f
     for (int c = 0; c < channels; c += kLanes) {
       Floats sum{};
       for (int64_t at = int64_t{first} * channels + c; at < end; at += channels) {
-        const Floats incoming = load(grad + at), kept = load(y + at) <= 0 ? Floats{} : incoming;
+        const Floats incoming = load(grad + at), kept = !y                  ? incoming
+                                                        : load(y + at) <= 0 ? Floats{}
+                                                                            : incoming;
         sum += kept;
         seen.see(kept);
         store(out + at, kept);
@@ -123,6 +126,8 @@ extern constinit const LayerKernels HEXZERO_IN_SET(layer_kernels){
     {kInt8, kInt16, arithmetic<Float32>()},
     peak,
     relu_gradient,
+    normalise,
+    normalise_gradient,
     dot_rows,
     pool,
     pool_gradient,

@@ -66,9 +66,15 @@ struct Arithmetic {
 struct LayerKernels {
   Arithmetic arithmetics[3];  // 8, 16 and 32 bits
   float (*peak)(const float* x, int64_t count);
-  // out = grad where y > 0, else 0. Sets `sums` to its column sums, and returns its peak.
+  // out = grad where y > 0 or y is null, else 0. Sets `sums` to its column sums; returns its peak.
   float (*relu_gradient)(const float* grad, const float* y, int rows, int channels, float* out,
                          float* sums);
+  // out = relu(layer_norm(x)), and may be x. `affine` is the gains, then the biases. Returns the
+  // peak of `out`.
+  float (*normalise)(const float* x, int rows, int channels, const float* affine, float* out);
+  // Adds to `grad_x` and to `affine_grads`.
+  void (*normalise_gradient)(const float* x, const float* grad_out, int rows, int channels,
+                             const float* affine, float* grad_x, float* affine_grads);
   // out[row] = x[row] . vector
   void (*dot_rows)(const float* x, int rows, int channels, const float* vector, float* out);
   // out[0, channels) is the rows' mean and out[channels, 2 * channels) their maximum.

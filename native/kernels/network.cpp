@@ -60,7 +60,7 @@ float PackedNetwork::evaluate_graph(const NodeArrays& batch, int first, int node
                            scratch.sources.reserve(source_count(nodes)));
   float* x = scratch.x.reserve(static_cast<size_t>(nodes) * n);
   const float peak = stem_->multiply(feature_rows(batch, first, nodes), links.sources, nodes,
-                                     stem_bias_.data(), nullptr, true, x);
+                                     stem_bias_.data(), nullptr, !blocks_.normalised(), x);
   blocks_.forward(links, x, peak, nullptr);
 
   write_logits(links, x, logits);

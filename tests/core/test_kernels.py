@@ -18,8 +18,11 @@ def problem(channels, scale=1.0):
     return links, scale * x, other, weight, np.concatenate([scale * x, 0 * x[:1]])[taps]
 
 
-def convolve(packed, x, links, bias=None, residual=None, relu=False, threads=1):
-    packed.convolve(x, links, bias, residual, relu, out := np.empty_like(x), threads)
+def convolve(
+    weight, x, links, bias=None, skip=None, relu=False, threads=1, adjoint=False, fixed=False
+):
+    out = np.empty_like(x)
+    _core.convolve(x, links, weight, bias, skip, relu, adjoint, fixed, out, threads)
     return out
 
 
@@ -28,9 +31,9 @@ def convolve(packed, x, links, bias=None, residual=None, relu=False, threads=1):
 def test_convolution_and_its_gradients(channels, threads):
     links, x, other, weight, rows = problem(channels)
     linear = np.einsum("nti,tio->no", rows, weight)
-    out = convolve(_core.PackedWeight(weight), x, links, other[0], other, True, threads)
+    out = convolve(weight, x, links, other[0], other, True, threads)
     np.testing.assert_allclose(out, np.maximum(linear + other[0] + other, 0), atol=1e-4)
-    back = convolve(_core.PackedWeight(weight, adjoint=True), other, links)
+    back = convolve(weight, other, links, adjoint=True)
     assert np.vdot(back, x) == pytest.approx(np.vdot(other, linear), rel=1e-3, abs=1e-2)
     _core.weight_gradient(x, other, links, grad := np.empty_like(weight), threads)
     np.testing.assert_allclose(grad, np.einsum("nti,no->tio", rows, other), atol=2e-3)
@@ -40,7 +43,7 @@ def test_convolution_and_its_gradients(channels, threads):
 def test_fixed_point_is_close_and_never_overflows(scale):
     links, x, _, weight, rows = problem(32, scale)
     for w, inputs, gathered in [(weight, x, rows), (np.abs(weight), np.abs(x), np.abs(rows))]:
-        out = convolve(_core.PackedWeight(w, fixed=True), inputs, links)
+        out = convolve(w, inputs, links, fixed=True)
         np.testing.assert_allclose(out, np.einsum("nti,tio->no", gathered, w), atol=0.01 * scale)
 
 
@@ -54,12 +57,11 @@ def test_pooling():
 
 def test_bad_arrays_are_refused():
     links, x, _, weight, _ = problem(16)
-    packed = _core.PackedWeight(weight)
     for bad in (len(x), -2):
         with pytest.raises(ValueError, match="not a node"):
-            convolve(packed, x, np.full_like(links, bad))
+            convolve(weight, x, np.full_like(links, bad))
     with pytest.raises(ValueError, match="shape"):
-        convolve(packed, x, links[1:])
+        convolve(weight, x, links[1:])
     with pytest.raises(ValueError, match="node_ptr"):
         _core.pool(x, np.array([0, len(x) + 1], np.int32), np.empty((1, 32), np.float32))
 
@@ -68,7 +70,7 @@ def packed_network(features=3, channels=16, siblings=(), spare=0):
     rng = np.random.default_rng(0)
     blocks = rng.standard_normal(2 * (7 * channels + 1) * channels, np.float32)
     ends = rng.standard_normal((features + 4 * channels + 6) * channels + 1 + spare, np.float32)
-    return _core.PackedNetwork(blocks, [False], ends, features, channels, siblings, 8)
+    return _core.PackedNetwork(blocks, [False], False, ends, features, channels, siblings, 8)
 
 
 def test_a_packed_network_refuses_what_does_not_fit():
@@ -96,7 +98,7 @@ def test_the_blocks_input_gradient_is_their_slope(threads):
     node_ptr = np.array([0, len(x), len(x), 2 * len(x)], np.int32)
     x, seed = np.concatenate([x, seed]), np.abs(np.concatenate([seed, x]))
     out, grad, weight_grad = np.empty_like(x), np.empty_like(x), np.empty_like(weights)
-    done = _core.BlockPass(weights, [True, False], True, x, both, node_ptr, out, threads)
+    done = _core.BlockPass(weights, [True, False], False, x, both, node_ptr, out, threads)
     done.backward(seed, grad, weight_grad, threads)
     assert np.vdot(x, grad) == pytest.approx(np.vdot(out, seed), rel=2e-3)
     with pytest.raises(ValueError, match="shape"):

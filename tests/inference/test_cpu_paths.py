@@ -29,7 +29,7 @@ WITHOUT = {8: [], 16: ["int8"], 32: ["fixed_point"]}
 def every_set(request):
     _core.use_kernels(request.param)
     yield
-    _core.use_portable_kernels(False)
+    _core.use_kernels(_core.kernel_names()[0])
 
 
 def network_for(game="hexo", encoder="tactical", **model):

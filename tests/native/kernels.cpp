@@ -94,7 +94,7 @@ void check_products(const Arithmetic& numbers, int taps, int inputs, int columns
     const float low = worst ? 1 : numbers.bits == 8 ? 0 : -1;
     const Input x(numbers, uniform(nodes * inputs, low), inputs);
     const auto sources = random_sources(nodes, worst);
-    const bool plain = below(3) == 0;
+    const bool plain = below(3) == 0, relu = below(2);
     const Numbers bias = uniform(columns);
     Numbers out = uniform(nodes * columns);
     Exact expected(out.size());
@@ -108,13 +108,14 @@ void check_products(const Arithmetic& numbers, int taps, int inputs, int columns
             sum += double{x.values[source * inputs + i]} * held[(tap * inputs + i) * columns + o];
           }
         }
-        if (!plain) sum = std::max(0.0, sum + bias[o] + out[node * columns + o]);
+        if (!plain) sum += double{bias[o]} + out[node * columns + o];
+        if (relu) sum = std::max(0.0, sum);
         expected[node * columns + o] = sum;
         peak = std::max(peak, std::abs(sum));
       }
     }
     const float seen = matrix.multiply(x.rows, sources.data(), nodes, plain ? nullptr : bias.data(),
-                                       plain ? nullptr : out.data(), !plain, out.data());
+                                       plain ? nullptr : out.data(), relu, out.data());
     expect_near(out, expected, 1e-5, "product");
     expect_near({seen}, {peak}, 1e-5, "a product's peak");
   }
@@ -144,7 +145,7 @@ void check_weight_gradient(const Arithmetic& numbers, int nodes, int channels, b
 
 void check_pooling(const LayerKernels& set, int rows, int channels) {
   Numbers x = uniform(rows * channels), pooled(2 * channels), grad(x.size());
-  for (float& value : x) value = std::round(4 * value);  // so that maxima tie
+  for (float& value : x) value = std::round(4 * value) - 7;  // so that maxima tie, below zero
   const Numbers incoming = uniform(2 * channels);
   Exact summary(2 * channels, 0), spread(x.size());
   for (int c = 0; c < channels; ++c) {
@@ -193,6 +194,39 @@ void check_single_passes(const LayerKernels& set, int rows, int channels) {
   expect_near(widened, {bytes.begin(), bytes.end()}, 0, "widen");
 }
 
+void check_norm(const LayerKernels& set, int rows, int n) {
+  Numbers x = uniform(rows * n, 29, 31), out(x.size());  // a mean that would swamp a naive variance
+  if (rows > 1) std::fill_n(x.begin(), n, -3);
+  const Numbers affine = uniform(2 * n), incoming = uniform(x.size());
+  Numbers grad = uniform(x.size()), affine_grads = uniform(2 * n);
+  const float peak = set.normalise(x.data(), rows, n, affine.data(), out.data());
+  Exact expected(x.size()), slopes(grad.begin(), grad.end());
+  Exact affine_slopes(affine_grads.begin(), affine_grads.end());
+  for (int at = 0; at < rows * n; at += n) {
+    double mean = 0, variance = 1e-5;
+    for (int c = 0; c < n; ++c) mean += double{x[at + c]} / n;
+    for (int c = 0; c < n; ++c) variance += std::pow(x[at + c] - mean, 2) / n;
+    const auto unit = [&](int c) { return (x[at + c] - mean) / std::sqrt(variance); };
+    for (int c = 0; c < n; ++c) {
+      expected[at + c] = std::max(0.0, unit(c) * affine[c] + affine[n + c]);
+      const double passed = out[at + c] > 0 ? incoming[at + c] : 0;  // rounding decides close calls
+      affine_slopes[c] += passed * unit(c), affine_slopes[n + c] += passed;
+      for (int i = 0; i < n; ++i) {
+        const double slope = ((i == c) - (1 + unit(i) * unit(c)) / n) / std::sqrt(variance);
+        slopes[at + i] += passed * affine[c] * slope;
+      }
+    }
+  }
+  expect_near(out, expected, 1e-5, "norm");
+  expect(peak == std::ranges::max(out), "a norm's peak");
+  set.normalise_gradient(x.data(), incoming.data(), rows, n, affine.data(), grad.data(),
+                         affine_grads.data());
+  expect_near(grad, slopes, 1e-5, "norm gradient");
+  expect_near(affine_grads, affine_slopes, 1e-5, "gradient of a norm's weights");
+  x[below(rows * n)] = INFINITY;
+  expect(std::isnan(set.normalise(x.data(), rows, n, affine.data(), x.data())), "infinity's norm");
+}
+
 void check_layers(const std::string& name, const LayerKernels& set) {
   for (int channels : {16, 32, 48, 80}) {
     for (const Arithmetic& numbers : set.arithmetics) {
@@ -210,6 +244,7 @@ void check_layers(const std::string& name, const LayerKernels& set) {
     for (int rows : {1, 5, 131}) {
       check_pooling(set, rows, channels);
       check_single_passes(set, rows, channels);
+      check_norm(set, rows, channels);
     }
   }
 }

@@ -27,7 +27,12 @@ Numbers noise(size_t count) {
 }
 
 Blocks some_blocks(int bits, bool trainable) {
-  return {noise(Blocks::weight_count(kChannels, kPooled)), kChannels, kPooled, bits, trainable};
+  return {noise(Blocks::weight_count(kChannels, kPooled, true)),
+          kChannels,
+          kPooled,
+          true,
+          bits,
+          trainable};
 }
 
 struct Batch {
@@ -73,9 +78,8 @@ void learn(Replay<G>& replay, const char* target, int threads, Numbers& trace) {
                        std::span(batch.node_ptr).first(kGraphs + 1), out.data(), threads);
   Numbers weight_grads(pass.blocks().weight_count());  // their last bits depend on the threads
   pass.backward(x.data(), grad.data(), weight_grads.data(), threads);
-  Convolution(weight.data(), kChannels, false, true)
-      .run(x.data(), batch.neighbors.data(), nodes, nullptr, nullptr, true, layer_out.data(),
-           threads);
+  convolve(x.data(), batch.neighbors.data(), nodes, kChannels, weight.data(), nullptr, nullptr,
+           true, false, true, layer_out.data(), threads);
   weight_gradient(x.data(), x.data(), batch.neighbors.data(), nodes, kChannels, layer_grad.data(),
                   threads);
   for (const Numbers& part : {policy, value, out, grad, layer_out, layer_grad}) {
