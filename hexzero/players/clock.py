@@ -64,6 +64,10 @@ class TimedPlayer(BuiltInPlayer):
     def set_clock(self, seconds: float) -> None:
         self.seconds = seconds or self._own_seconds
 
+    def cap(self, seconds: float) -> None:
+        """From now on a search by count also ends when its turn has taken `seconds`."""
+        self.seconds = self._own_seconds = seconds
+
     def set_time_left(self, seconds: float | None, turns: int = 0, increment: float = 0) -> None:
         if seconds is not None and (math.isnan(seconds) or not (turns >= 0 and increment >= 0)):
             raise InputError(f"{seconds} s for {turns} turns, plus {increment} s, is not a clock")

@@ -113,6 +113,7 @@ class NetworkPlayer(TimedPlayer):
         # One core is as quick on one leaf as on several.
         alone = threads == 1 and self._device.type == "cpu"
         self._leaves_at_once = 1 if alone else 8 * min(threads, 16)
+        self._counts = False  # even against a clock
         self._random = random.Random(seed)
         self._pools: dict[bool, SearchPool] = {}
 
@@ -128,6 +129,10 @@ class NetworkPlayer(TimedPlayer):
         with self._at_work():
             self._export.refresh(weights_of(self.network))
         self._pools.clear()
+
+    def cap(self, seconds: float) -> None:
+        self._counts = self._counts or not self._own_seconds
+        super().cap(seconds)
 
     @property
     def interleaves(self) -> bool:  # type: ignore[override]
@@ -150,7 +155,8 @@ class NetworkPlayer(TimedPlayer):
             name: chosen.get(name, declared["default"])
             for name, declared in describe_search_settings().items()
         }
-        limit = {"seconds": self.seconds} if self.seconds else {"simulations": self.simulations}
+        ends = {"simulations": self.limits.simulations, "seconds": self.limits.seconds}
+        limit = {name: end for name, end in ends.items() if end is not None}
         solves = settings["tactics"] and (settings["solver_nodes"] or settings["root_solver_nodes"])
         return limit | {"solver": bool(solves)} | settings | self._options
 
@@ -200,7 +206,8 @@ class NetworkPlayer(TimedPlayer):
 
     @property
     def limits(self) -> Limits:
-        return Limits(seconds=self.seconds) if self.seconds else Limits(self.simulations)
+        counts = self._counts or not self.seconds
+        return Limits(self.simulations if counts else None, self.seconds or None)
 
     def think(self, state: State, limits: Limits, report: Report | None = None) -> SearchResult:
         return self._run([state], limits, move_only=False, keep_tree=True, report=report)[0]
@@ -210,7 +217,7 @@ class NetworkPlayer(TimedPlayer):
     ) -> list[SearchResult]:
         """Searches each state afresh, forced moves too, so that every result has a value."""
         if simulations is None and self.seconds:
-            bounds = self._bounds(seconds=self.seconds)
+            bounds = self._bounds(self.limits.simulations, self.seconds)
             return [self._run([state], bounds, move_only=False)[0] for state in states]
         bounds = self._bounds(self.simulations if simulations is None else simulations)
         return self._run(states, bounds, move_only=False)
@@ -228,8 +235,9 @@ class NetworkPlayer(TimedPlayer):
             )
             return result
 
-        if allowance is None:
-            return search(self._bounds(self.simulations)).move
+        if allowance is None or self._counts:
+            seconds = allowance.usual if allowance else None
+            return search(self._bounds(self.simulations, seconds)).move
         bounds, began = self._bounds(seconds=allowance.usual), time.monotonic()
         # Where there is a solver of forced wins, its proofs say when a game is decided.
         if not traits(state).solver:

@@ -106,6 +106,23 @@ def test_a_last_turn_takes_most_of_its_period_but_no_more_than_a_set_limit(spend
     assert spender.now == 0.5
 
 
+def test_a_capped_player_keeps_its_count_and_its_stones_share_the_clock(monkeypatch):
+    engine, asked, run = player("hexo", simulations=4), [], NetworkPlayer._run
+
+    def noted(self, states, bounds, **how):
+        asked.append(bounds)
+        return run(self, states, bounds, **how)
+
+    monkeypatch.setattr(NetworkPlayer, "_run", noted)
+    engine.cap(1000)
+    state = hexzero.new_game("hexo")
+    for _ in range(4):
+        state.play(engine.choose(state))
+    assert [limits.simulations for limits in asked] == [4] * 4
+    assert [limits.seconds for limits in asked] == pytest.approx([650, 1000] * 2, rel=0.1)
+    assert asked[1].seconds < 1000
+
+
 def test_a_brief_search_in_hexo_looks_at_few_moves_and_solves_deeply():
     result = player("hexo").think(hexzero.new_game("hexo"), Limits(seconds=0.2))
     assert sum(visits > 0 for visits in result.visits) <= 8

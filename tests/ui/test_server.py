@@ -2,15 +2,13 @@ import base64
 import json
 import threading
 import time
-import types
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from ui.serving import Seat, until
 
 import hexzero
-from hexzero.games.limits import Limits
-from hexzero.ui.web.roster import LEVELS, MAX_SECONDS, Clocked
+from hexzero.ui.web.roster import LEVELS, MAX_SECONDS
 
 TURN = "stateless/v1-alpha/turn"
 
@@ -130,24 +128,10 @@ def test_no_level_thinks_without_a_clock(roster):
     for name in ("pretrained", "uct"):
         for level in LEVELS:
             bot = roster.opponent("hex", name, level)
-            if not isinstance(bot, Clocked):
-                assert bot.limits.seconds == MAX_SECONDS or bot.limits.simulations == 0
-
-
-def test_the_stones_of_a_turn_share_its_clock():
-    asked = []
-
-    def think(state, limits):
-        asked.append(limits)
-        return types.SimpleNamespace(move=state.legal_moves()[0])
-
-    bot = Clocked(types.SimpleNamespace(name="", limits=Limits(400), think=think), 1000)
-    state = hexzero.new_game("hexo")
-    for _ in range(4):
-        state.play(bot.choose(state))
-    assert [limits.simulations for limits in asked] == [400] * 4
-    assert [limits.seconds for limits in asked] == pytest.approx([500, 1000] * 2, rel=0.1)
-    assert asked[1].seconds < 1000
+            asked = LEVELS[level][name == "uct"]
+            assert bot.limits.seconds == MAX_SECONDS
+            if (count := asked.get("simulations", asked.get("playouts"))) is not None:
+                assert bot.limits.simulations == count
 
 
 def test_a_long_search_does_not_block_other_games(client):

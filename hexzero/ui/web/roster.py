@@ -1,20 +1,18 @@
 """The players that a server offers. Requests can only choose among them, by name."""
 
 import secrets
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from hexzero._core import State
 from hexzero.base.bundled import checkpoint_named
 from hexzero.base.errors import InputError
 from hexzero.config.device import FastPath
-from hexzero.games import GAMES, Move, new_game, traits
+from hexzero.games import GAMES, new_game, traits
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.network import Network
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.bots import SIMPLE_BOTS, SimpleBot, UctBot
+from hexzero.players.clock import TimedPlayer
 from hexzero.players.network import NetworkPlayer
 
 MAX_SECONDS = 3.0
@@ -51,21 +49,6 @@ def effort(name: str, level: str) -> str:
     return f"{search['seconds']:g} s a turn"
 
 
-class Clocked(BuiltInPlayer):
-    """Ends a player's counted search when its turn has taken `seconds`."""
-
-    def __init__(self, player: BuiltInPlayer, seconds: float) -> None:
-        self.name, self._player = player.name, player
-        self._seconds = self._left = seconds
-
-    def choose(self, state: State) -> Move:
-        began, share = time.monotonic(), max(self._left / state.stones_left, 1e-3)
-        move = self._player.think(state, replace(self._player.limits, seconds=share)).move
-        used = time.monotonic() - began
-        self._left = self._left - used if state.stones_left > 1 else self._seconds
-        return move
-
-
 class Roster:
     def __init__(self, checkpoints: Mapping[str, str], without: Sequence[FastPath] = ()) -> None:
         """`checkpoints` maps the names that visitors see to files or run directories."""
@@ -96,19 +79,18 @@ class Roster:
         network = self._networks[game][self.analyst(game, name)]
         return NetworkPlayer(network, device="cpu", without=self._without, **options)
 
-    def player(self, game: str, name: str, level: str) -> BuiltInPlayer:
+    def opponent(self, game: str, name: str, level: str) -> BuiltInPlayer:
+        """No turn of its is longer than MAX_SECONDS, however large the board."""
         if name not in self.names(game):
             raise InputError(f"choose an opponent from {', '.join(self.names(game))}")
         if level not in LEVELS:
             raise InputError(f"choose a level from {', '.join(LEVELS)}")
         if name in SIMPLE_BOTS:
             return SimpleBot(name, secrets.randbits(63))
+        player: TimedPlayer
         if name == "uct":
-            return UctBot(**LEVELS[level][1], seed=secrets.randbits(63))
-        return self.thinker(game, name, **LEVELS[level][0])
-
-    def opponent(self, game: str, name: str, level: str) -> BuiltInPlayer:
-        """player(), with no turn longer than MAX_SECONDS however large the board."""
-        player = self.player(game, name, level)
-        counted = player.limits.simulations and not player.limits.seconds
-        return Clocked(player, MAX_SECONDS) if counted else player
+            player = UctBot(**LEVELS[level][1], seed=secrets.randbits(63))
+        else:
+            player = self.thinker(game, name, **LEVELS[level][0])
+        player.cap(MAX_SECONDS)
+        return player
