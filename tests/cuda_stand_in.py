@@ -6,7 +6,8 @@ caller's. Unlike it, misuse raises. The rules are those of aten/src/ATen/cuda/CU
 - A graph keeps nothing alive that was allocated before its capture.
 - Destroying a graph frees the cuBLAS workspace of the stream that it was captured on.
 - Graphs that share a pool may overwrite each other's outputs.
-- Nothing may wait for the device during a capture, and no graph may be destroyed.
+- Nothing may wait for the device during a capture, and no graph may be destroyed. The host waits
+  to read a tensor, to learn a shape that depends on the data, and to copy from unpinned memory.
 - In torch 2.11 the allocator never learns that a failed capture is over, and so never frees what
   was given to `record_stream` (pytorch/pytorch#180395).
 """
@@ -18,12 +19,14 @@ from contextlib import contextmanager, nullcontext
 
 import torch
 from torch.multiprocessing.reductions import StorageWeakRef
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from hexzero.inference import cuda_graphs
+from hexzero.inference import cuda_graphs, lanes
 
-WAITS = {torch.ops.aten._local_scalar_dense.default, torch.ops.aten.nonzero.default}
+aten = torch.ops.aten
+WAITED = "CUDA error: operation not permitted when stream is capturing"
 
 
 class Misuse(AssertionError):
@@ -67,14 +70,36 @@ class Address:
         return torch.empty(0, dtype=self.dtype).set_(storage, *self.view)
 
 
+def waits(operation, args, kwargs):
+    if operation in (aten.index.Tensor, aten.index_put_.default, aten.index_put.default):
+        masked = any(index is not None and index.dtype == torch.bool for index in args[1])
+        return masked and (operation is aten.index.Tensor or args[2].ndim > 0)  # or masked_fill
+    if operation is aten.repeat_interleave.Tensor:
+        return kwargs.get("output_size") is None
+    if operation is aten.lift_fresh.default:  # torch.tensor([...]); one number stays on the host
+        return args[0].ndim > 0
+    return bool(
+        {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & {*operation.tags}
+    )
+
+
+class NoReading(TorchFunctionMode):
+    """The ways to the host that a CPU tensor takes without the dispatcher."""
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if getattr(function, "__name__", "") in ("tolist", "numpy", "__array__", "cpu"):
+            raise RuntimeError(WAITED)
+        return function(*args, **kwargs or {})
+
+
 class Recorder(TorchDispatchMode):
     def __init__(self):
         super().__init__()
         self.steps, self.allocated = [], []
 
     def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
-        if operation in WAITS:
-            raise RuntimeError("CUDA error: operation not permitted when stream is capturing")
+        if waits(operation, args, kwargs or {}):
+            raise RuntimeError(WAITED)
         result = operation(*args, **kwargs or {})
         if not operation.is_view and isinstance(tree_leaves(result)[0], torch.Tensor):
             self.steps.append(tree_map_only(torch.Tensor, Address, (args, kwargs or {}, result)))
@@ -132,6 +157,8 @@ class Cuda:
         monkeypatch.setattr(torch.Tensor, "record_stream", record_stream)
         owner = cuda_graphs.GraphOwner(torch.device("cpu"))
         monkeypatch.setattr(cuda_graphs, "owner_of", lambda device: owner)
+        monkeypatch.setattr(lanes, "PADDED_ON", {"cpu"})
+        monkeypatch.setattr(lanes, "_capturable", {})
 
     @contextmanager
     def _stream(self, stream):
@@ -148,7 +175,7 @@ class Cuda:
             raise Misuse("a capture needs a new graph, a side stream and no other capture")
         before, self.current, self.capturing = self.current, stream, True
         try:
-            with Recorder() as recorder:
+            with NoReading(), Recorder() as recorder:
                 if gc.isenabled():
                     gc.collect()  # as it may at any allocation
                 yield

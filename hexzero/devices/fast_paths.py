@@ -1,4 +1,7 @@
-"""Which fast paths this process may take. Each has a slower one that gives the same result."""
+"""Which fast paths this process may take.
+
+Each has a slower fallback. The two round differently, and agree within the probe's tolerances.
+"""
 
 import logging
 import threading

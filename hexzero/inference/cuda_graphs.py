@@ -89,7 +89,8 @@ class GraphOwner:
 
     def run(self, export: Export, batch: GraphBatch) -> tuple[Tensor, Tensor]:
         """`export.forward`, as a replay if possible."""
-        key = export.architecture, batch.graphs, len(batch.x), fast_paths.switched_off()
+        width = None if export.network.built_in else batch.width  # which only a user's parts read
+        key = export.architecture, batch.graphs, len(batch.x), width, fast_paths.switched_off()
         with _lock, torch.cuda.device(self._device), torch.inference_mode(False), torch.no_grad():
             stream = torch.cuda.current_stream()
             stream.wait_event(self._last_replay)  # in case that was on another stream
@@ -114,7 +115,8 @@ class GraphOwner:
         if export.architecture not in self._models:
             self._models[export.architecture] = copy.deepcopy(export)
         model = self._models[export.architecture]
-        inputs = GraphBatch(*(tensor.clone() for tensor in batch.tensors()))
+        x, links, owners, starts = (tensor.clone() for tensor in batch.tensors())
+        inputs = GraphBatch(x, links, owners, starts, batch.width)
         # Libraries set themselves up and Triton compiles on first use, which cannot be captured.
         model.forward(batch)
         graph = torch.cuda.CUDAGraph()
@@ -133,7 +135,7 @@ class GraphOwner:
                 outputs = model.forward(inputs)
         except RuntimeError as error:
             self._failed = True
-            fast_paths.give_up("cuda_graphs", error)
+            fast_paths.give_up("cuda_graphs", f"the network could not be captured: {error}")
         else:
             self._programs[key] = _Program(graph, model, inputs, outputs)
 

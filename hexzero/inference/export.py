@@ -28,7 +28,7 @@ def _rebuilt(network: Network) -> Network:
 
 def _pack(network: Network, bits: int) -> PackedNetwork:
     """Kernels that lack so few bits take the next width up."""
-    blocks, kinds = cpu_blocks.flatten([block.describe() for block in network.blocks])
+    blocks, kinds = cpu_blocks.flatten(network.describe_blocks())
     stem = network.stem
     parts = [stem.weight, stem.bias, network.policy.weight, *network.value.parameters()]
     ends = torch.cat([part.flatten() for part in parts])

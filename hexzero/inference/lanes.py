@@ -1,5 +1,7 @@
 """The two ways from a pool of leaves to an export and back: in the core, and in torch."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,6 +14,8 @@ from hexzero.inference.export import Export
 from hexzero.inference.padding import SMALL_BATCH, pad, padded_shape
 
 PADDED_ON = {"cuda", "mps"}
+
+_capturable: dict[Hashable, bool] = {}  # by architecture, so that its trial and warning come once
 
 
 def make_lane(export: Export) -> Lane:
@@ -39,26 +43,26 @@ class NativeLane:
 class TorchLane:
     """On CUDA it copies from pinned memory and replays a graph, while the host goes on searching.
 
-    Other devices, and networks that cannot be captured, take the same steps without the graph.
-    A user's network sees padding only for a graph's sake, which is where the probe checks it.
+    Other devices take the same steps without the graph, and a network that cannot be captured
+    without the padding too.
     """
 
     def __init__(self, export: Export) -> None:
         self.export, self._cuda = export, export.device.type == "cuda"
-        self._owner = cuda_graphs.owner_of(export.device) if export.network.standard else None
-        self._always_padded = export.network.standard and export.device.type in PADDED_ON
+        self._padded = export.device.type in PADDED_ON
+        if self._padded:
+            if export.architecture not in _capturable:
+                _capturable[export.architecture] = export.network.capturable
+            self._padded = _capturable[export.architecture]
+        self._owner = cuda_graphs.owner_of(export.device) if self._padded else None
         self._buffers = export.spec.buffers(pinned=self._cuda)
 
     def start(self, pool: Pool, graphs: int, nodes: int) -> None:
-        buffers = self._buffers
-        replays = self._owner is not None and fast_paths.allowed("cuda_graphs")
-        padded = replays or self._always_padded
-        shape = padded_shape(graphs, nodes) if padded else (graphs, nodes)
+        buffers, owner = self._buffers, self._owner
+        shape = padded_shape(graphs, nodes) if self._padded else (graphs, nodes)
         buffers.reserve(*shape)
         pool.write(*buffers.arrays)
-        if padded:
-            pad(buffers, graphs, nodes, shape)
-        batch, owner = buffers.batch.head(*shape), self._owner
+        batch = pad(buffers, graphs, nodes, shape) if self._padded else buffers.batch.head(*shape)
         self._inputs = batch.to(self.export.device) if owner is None else owner.upload(batch)
         self._outputs = buffers.by_node[:nodes], buffers.by_graph[:graphs]
         self._launch()

@@ -1,5 +1,6 @@
 """The checks that the probe's child makes. It prints each as it ends, and stops at a failure."""
 
+import importlib
 import json
 import logging.handlers
 import pickle
@@ -15,6 +16,7 @@ from hexzero.config.device import FastPath
 from hexzero.devices import device as devices
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU
+from hexzero.inference import cuda_graphs
 from hexzero.inference.export import Export
 from hexzero.kernels import cpu_ops
 from hexzero.nn.network import Network
@@ -40,18 +42,22 @@ class Check:
 
 
 def check_names(device: torch.device) -> list[str]:
-    """A GPU's run needs the CPU's paths too, for encoding and for small batches."""
+    """A GPU's run needs the CPU's paths too, for encoding and for players there."""
     on_device = [] if device == CPU else [PLAIN, *GPU_PATHS]
     return [*CPU_PATHS, *on_device]
+
+
+def _packed_bits(network: Network) -> int | None:
+    """None if search on a CPU would run it in torch."""
+    return None if (packed := Export(network, CPU).packed) is None else packed.bits
 
 
 def _why_unused(name: str, network: Network, device: torch.device) -> str | None:
     if name in fast_paths.switched_off():
         return "it is listed in `without`"
-    if (
-        name in ("cpu_kernels", "fixed_point", "int8", "triton")
-        and network.spec.model.channels % 16
-    ):
+    model = network.spec.model
+    odd_width = model.channels % 16 and not model.network
+    if odd_width and name in ("cpu_kernels", "fixed_point", "int8", "triton"):
         return "model.channels is not a multiple of 16"
     for needed, users in (("cpu_kernels", ("fixed_point", "int8")), ("bf16", ("triton",))):
         if name in users and needed in fast_paths.switched_off():
@@ -62,22 +68,24 @@ def _why_unused(name: str, network: Network, device: torch.device) -> str | None
         fastest = kernel_name()
         with fast_paths.without(["avx512"]):
             return "no kernels in use need it" if kernel_name() == fastest else None
-    if name == "int8" and getattr(Export(network, CPU).packed, "bits", None) != 8:
-        return "no kernels in use have it"
+    if name == "int8" and _packed_bits(network) != 8:
+        return "no kernels in use have it for this network"
     if name in ("bf16", "triton") and not devices.has_bf16(device):
         return "the device has no bf16 in hardware"
     if name == "fp16" and not devices.has_fp16(device):
         return "it is for Volta and Turing GPUs"
-    if name == "cuda_graphs" and not (device.type == "cuda" and network.standard):
-        return "it is for the built-in network on CUDA"
+    if name == "cuda_graphs" and cuda_graphs.owner_of(devices.with_index(device)) is None:
+        return "it is for CUDA"
+    if name == "cuda_graphs" and not network.capturable:
+        return "the network cannot be captured"
     return None
 
 
 def _limits(name: str, network: Network) -> Errors:
     if name not in CPU_PATHS:  # float32 too, which the environment can turn into TF32
         return BF16_LIMITS
-    bits = getattr(Export(network, CPU).packed, "bits", 32)
     learner_bits = 16 if fast_paths.allowed("fixed_point") else 32
+    bits = _packed_bits(network) or learner_bits
     tolerance = cpu_ops.TOLERANCE
     return Errors(tolerance[bits], tolerance[learner_bits], cpu_ops.GRADIENT_TOLERANCE)
 
@@ -127,6 +135,8 @@ def run_checks(spec: NetworkSpec, device: torch.device, names: Sequence[str]) ->
 
 def serve() -> None:
     spec, device, names, off = pickle.load(sys.stdin.buffer)
+    for module in spec.user_modules():  # the parent has built them, so the user vouches for these
+        importlib.import_module(module)
     fast_paths.switch_off(off)
     devices.use_threads(1)
     if device.type == "cuda" and device.index is not None:

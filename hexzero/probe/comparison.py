@@ -7,7 +7,7 @@ from typing import Self, get_args
 import torch
 from torch import Tensor
 
-from hexzero.config import GameConfig, ModelConfig
+from hexzero.config import GameConfig
 from hexzero.config.device import FastPath
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU, reduced_precision
@@ -20,6 +20,8 @@ from hexzero.nn.checkpoint import weights_of
 from hexzero.nn.examples import random_positions
 from hexzero.nn.network import Network
 from hexzero.nn.spec import NetworkSpec
+
+LEAST_OUTPUT = 0.3  # logits and values matter on a scale of 1, however small they happen to be
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,16 @@ class Errors:
         return ", ".join(f"{error:.0e} in {part}" for error, part in parts)
 
 
-def stand_in_for(spec: NetworkSpec, device: torch.device) -> NetworkSpec:
-    """What decides which kernels run: the encoder, the width, and on a GPU a stock PyG layer.
+def stand_in_for(spec: NetworkSpec) -> NetworkSpec:
+    """All that decides which code a search runs, with any classes of the user's.
 
-    The depth is fixed, since rounding errors grow with it. Users' own classes are left out.
+    A stack of blocks is cut to two, since rounding errors grow with its depth.
     """
-    model = spec.model
-    kept = {"conv", "conv_args"} if device != CPU and "." not in model.conv else set()
-    small = ModelConfig(
-        channels=model.channels, blocks=2, pool_every=1, **model.model_dump(include=kept)
-    )
-    return NetworkSpec(game=GameConfig(name=spec.game.name), encoder=spec.encoder, model=small)
+    shallow = {} if spec.model.network else {"blocks": 2, "pool_every": 1}
+    model = spec.model.model_copy(update={**shallow, "heads": {}})
+    # The built-in network takes any board, so one verdict serves for all.
+    game = spec.game if model.user_modules() else GameConfig(name=spec.game.name)
+    return spec.model_copy(update={"game": game, "model": model})
 
 
 def _busy_network(spec: NetworkSpec) -> Network:
@@ -60,23 +61,19 @@ def _busy_network(spec: NetworkSpec) -> Network:
             if weight.ndim > 1:
                 inputs = weight.shape[1] * (7 if weight.ndim == 3 else 1)
                 weight.normal_(0, inputs**-0.5)
-            elif weight.ndim:
-                weight.normal_(0.05, 0.1)
-        # A sum of both signs can come out near zero, where no error is relatively small.
-        for head in map(network.get_parameter, ("policy.weight", "value.2.weight")):
-            head.abs_().div_(head.sum())
+                # A sum of both signs can come out near zero, where no error is relatively small.
+                if len(weight) == 1:
+                    weight.abs_().div_(weight.sum())
+            elif weight.ndim:  # a bias, or a normalisation's gain
+                weight += torch.randn_like(weight) / 10 + 0.05
     return network
 
 
-def _distance(actual: Tensor, expected: Tensor) -> Tensor:
-    return (actual.cpu() - expected).norm() / expected.norm().clamp(min=1e-20)
-
-
-def _worst(actual: list[Tensor], expected: list[Tensor]) -> float:
-    """NaN if any is."""
-    return (
-        torch.stack([_distance(*pair) for pair in zip(actual, expected, strict=True)]).max().item()
-    )
+def _worst(actual: list[Tensor], expected: list[Tensor], least: float) -> float:
+    """NaN if any is. A reference counts as having a norm of `least` or more."""
+    pairs = zip(actual, expected, strict=True)
+    errors = [(a.cpu() - e).norm() / e.norm().clamp(min=least) for a, e in pairs]
+    return torch.stack(errors).max().item()
 
 
 class Comparison:
@@ -89,8 +86,8 @@ class Comparison:
             self._outputs, self._gradients = self._learn(CPU)
             self._searched = self._search(CPU)
 
-    def _encode(self, count: int | None = None) -> GraphBatch:
-        return GraphBatch.from_states(self._states[:count], self.network.spec.encoder)
+    def _encode(self, which: slice = slice(None)) -> GraphBatch:
+        return GraphBatch.from_states(self._states[which], self.network.spec.encoder)
 
     def _learn(self, device: torch.device) -> tuple[list[Tensor], list[Tensor]]:
         network = copy.deepcopy(self.network).to(device).eval()
@@ -102,12 +99,13 @@ class Comparison:
         return [logits.detach(), scores.detach()], gradients
 
     def _search(self, device: torch.device) -> list[Tensor]:
-        """As in self-play, a batch's shape comes back after another, and with new weights."""
+        """As in self-play, a batch's shape comes back after another, with new data and weights."""
         export, outputs = Export(self.network, device), list[Tensor]()
         lane, weights = make_lane(export), weights_of(self.network)
-        for count in (None, 1, None):
-            outputs += map(torch.tensor, evaluate_in(lane, self._encode(count)))
-            weights["stem.weight"] *= -1
+        first, _ = next(self.network.named_parameters())
+        for which in (slice(None), slice(1), slice(None, None, -1)):
+            outputs += map(torch.tensor, evaluate_in(lane, self._encode(which)))
+            weights[first] *= -1
             export.refresh(weights)
         return outputs
 
@@ -116,8 +114,10 @@ class Comparison:
         if not all(map(torch.equal, self._encode().tensors(), self._batch.tensors())):
             raise ArithmeticError("the encoder's features differ from the portable code's")
         outputs, gradients = self._learn(device)
+        # Some gradients are only rounding, such as that of a bias which a normalisation removes.
+        usual = torch.stack([gradient.norm() for gradient in self._gradients]).median().item()
         return Errors(
-            _worst(self._search(device), self._searched),
-            _worst(outputs, self._outputs),
-            _worst(gradients, self._gradients),
+            _worst(self._search(device), self._searched, LEAST_OUTPUT),
+            _worst(outputs, self._outputs, LEAST_OUTPUT),
+            _worst(gradients, self._gradients, max(usual / 10, 1e-20)),
         )

@@ -6,6 +6,7 @@ import inspect
 import json
 import os
 import platform
+import sys
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -17,6 +18,7 @@ from hexzero._core import State, kernel_names
 from hexzero.config.device import FastPath
 from hexzero.devices import fast_paths, gpus
 from hexzero.devices.device import CPU, device_name
+from hexzero.nn.network import Network
 from hexzero.nn.spec import NetworkSpec
 
 Failures = dict[FastPath, str]  # with the reason for each
@@ -24,8 +26,18 @@ Failures = dict[FastPath, str]  # with the reason for each
 FAILURE_SECONDS = 24 * 3600  # its cause may be mended unseen, as by installing a compiler
 
 
-def _code() -> list[tuple[str, int, int]]:
-    files = [Path(inspect.getfile(State)), Path(torch.__file__)]
+def _user_files(spec: NetworkSpec) -> list[Path]:
+    """Those that define the network's layers. Building it refuses a module not vouched for."""
+    if not spec.user_modules():
+        return []
+    with torch.random.fork_rng(devices=[]):
+        names = {kind.__module__ for m in Network(spec).modules() for kind in type(m).__mro__}
+    files = (Path(getattr(sys.modules.get(name), "__file__", None) or "") for name in names)
+    return sorted(filter(Path.is_file, files))
+
+
+def _code(spec: NetworkSpec) -> list[tuple[str, int, int]]:
+    files = [*_user_files(spec), Path(inspect.getfile(State)), Path(torch.__file__)]
     files += sorted(Path(__file__).parents[1].rglob("*.py"))
     if (triton := importlib.util.find_spec("triton")) and triton.origin:
         files.append(Path(triton.origin))
@@ -35,7 +47,7 @@ def _code() -> list[tuple[str, int, int]]:
 def place_of(spec: NetworkSpec, device: torch.device, off: Collection[FastPath]) -> Path:
     """A file whose name changes with anything that the checks depend on."""
     facts = (
-        (_code(), str(torch.__version__), platform.python_version(), platform.release()),
+        (_code(spec), str(torch.__version__), platform.python_version(), platform.release()),
         (device_name(CPU), kernel_names()),
         (str(device), device_name(device), gpus.installed() if device.type == "cuda" else None),
         (spec.model_dump_json(), sorted(off)),

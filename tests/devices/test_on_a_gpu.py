@@ -163,7 +163,7 @@ def test_a_run_resumes_and_moves_between_devices(gpu, tiny, tmp_path):
     ],
 )
 def test_the_probe_passes(cuda, game, encoder, model):
-    spec = stand_in_for(network_for(game, encoder=encoder, **model).spec, cuda)
+    spec = stand_in_for(network_for(game, encoder=encoder, **model).spec)
     checks = list(run_checks(spec, cuda, [PLAIN, *GPU_PATHS]))
     assert len(checks) == 6 and all(check.ok for check in checks), checks
 

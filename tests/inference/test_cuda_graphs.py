@@ -4,6 +4,7 @@ import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import own_parts
 import pytest
 import torch
 from cuda_stand_in import Cuda, Misuse
@@ -22,6 +23,7 @@ from hexzero.inference import cuda_graphs
 from hexzero.inference.padding import padded_shape
 from hexzero.kernels import ops, torch_ops
 from hexzero.nn.checkpoint import weights_of
+from hexzero.nn.network import Network
 from hexzero.players.network import NetworkPlayer
 
 SMALL = {"channels": 4, "blocks": 1, "pool_every": 1}
@@ -128,6 +130,46 @@ def test_a_failed_capture_is_reported_once_and_search_goes_on_without_a_leak(
     assert_serves(lane, some_states() * 4)
     assert not cuda.leaked
     assert len(caplog.messages) == 1 and "without cuda_graphs" in caplog.text and not cuda.replays
+
+
+OWN = pytest.mark.parametrize(
+    "model", [own_parts.BLOCK, own_parts.NETWORK], ids=["block", "network"]
+)
+
+
+@OWN
+def test_a_users_parts_are_captured_and_take_new_weights(cuda, model, caplog):
+    lane, states = lane_for(network_for(**model)), some_states()
+    assert_serves(lane, states)
+    lane.export.refresh(weights_of(network_for(seed=1, **model)))
+    assert_serves(lane, states[::-1])
+    assert (cuda.captures, cuda.replays) == (1, 2) and not caplog.messages
+
+
+def test_a_graph_serves_only_batches_of_its_width(cuda):
+    lane = lane_for(network_for(block={"_target_": "own_parts.Wide"}, channels=4, blocks=1))
+    for sizes in ([7, 7, 7], [12]):  # both are padded to 64 graphs and 192 nodes
+        assert_serves(lane, [hexzero.new_game(size=size) for size in sizes])
+    assert cuda.captures == 2
+
+
+@pytest.mark.parametrize("wait", own_parts.WAITS)
+def test_the_stand_in_refuses_a_block_that_waits_and_search_goes_on(
+    cuda, wait, monkeypatch, caplog
+):
+    monkeypatch.setattr(Network, "capturable", True)  # as if its trial had missed that
+    block = {"_target_": "own_parts.Signed", "waits": wait}
+    assert_serves(lane_for(network_for(block=block, channels=4, blocks=1)), some_states())
+    [message] = caplog.messages
+    assert cuda.capture_failed and not cuda.replays and "could not be captured" in message
+
+
+def test_a_block_that_is_found_to_wait_costs_other_networks_nothing(cuda, caplog):
+    block = {"_target_": "own_parts.Signed", "waits": "item"}
+    for _ in range(2):
+        assert_serves(lane_for(network_for(block=block, channels=4, blocks=1)), some_states())
+    assert_serves(lane_for(network_for(**SMALL)), some_states())
+    assert cuda.captures == 1 and not cuda.capture_failed and len(caplog.messages) == 1
 
 
 def test_a_pyg_network_is_neither_captured_nor_padded(cuda):

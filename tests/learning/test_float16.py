@@ -50,7 +50,7 @@ def test_each_card_gets_the_type_of_its_tensor_cores(monkeypatch, capability, of
 
 
 def test_a_turing_card_passes_the_probe(turing):
-    spec = stand_in_for(network_for(channels=16).spec, CPU)
+    spec = stand_in_for(network_for(channels=16).spec)
     found = list(checks.run_checks(spec, CPU, ["bf16", "fp16", "triton"]))[1:]
     assert [(c.ok, c.skipped) for c in found] == [(True, True), (True, False), (True, True)]
 

@@ -8,6 +8,7 @@ import time
 from dataclasses import asdict
 from unittest import mock
 
+import own_parts
 import pytest
 import torch
 from cuda_stand_in import Cuda
@@ -30,7 +31,7 @@ GPU = torch.device("cuda")
 
 
 def spec_for(game="hex", encoder="tactical", channels=16):
-    return stand_in_for(network_for(game, encoder=encoder, channels=channels).spec, CPU)
+    return stand_in_for(network_for(game, encoder=encoder, channels=channels).spec)
 
 
 @pytest.fixture(autouse=True)
@@ -101,6 +102,65 @@ def test_graphs_that_miss_new_weights_fail(monkeypatch):
         assert comparison.errors(CPU).search < 1e-5 and cuda.captures == 2
         monkeypatch.setattr(torch, "_foreach_copy_", lambda *_: None)
         assert not comparison.errors(CPU).within(checks.BF16_LIMITS)
+
+
+OWN = pytest.mark.parametrize(
+    "model", [own_parts.BLOCK, own_parts.NETWORK], ids=["block", "network"]
+)
+
+
+@OWN
+def test_a_users_parts_pass_where_they_are_right(model, monkeypatch):
+    spec = stand_in_for(network_for(**model).spec)
+    found = {check.name: check for check in run_checks(spec, CPU, CPU_PATHS)}
+    assert all(check.ok for check in found.values()), found
+    assert found["int8"].skipped and not found["fixed_point"].skipped
+    (cuda := Cuda()).install(monkeypatch)
+    monkeypatch.setattr(device, "has_bf16", lambda _: True)
+    with fast_paths.without(["cpu_kernels", "triton"]):
+        on_gpu = list(run_checks(spec, CPU, ["bf16", "cuda_graphs"]))
+    assert all(check.ok and not check.skipped for check in on_gpu) and cuda.replays, on_gpu
+
+
+FRAGILE = """
+from own_parts import Signed
+from hexzero.kernels import cpu_ops
+
+class Fragile(Signed):
+    def forward(self, x, batch):
+        return super().forward(x, batch) + {fault} * cpu_ops.in_fixed_point() * x.flip(1)
+"""
+
+
+def test_the_child_tries_a_users_block_and_the_verdict_goes_with_its_file(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (source := tmp_path / "fragile.py").write_text(FRAGILE.format(fault=1))
+    spec = network_for(**own_parts.BLOCK).spec
+    model = spec.model.model_copy(update={"block": {"_target_": "fragile.Fragile"}})
+    spec = stand_in_for(spec.model_copy(update={"model": model}))
+    with pytest.raises(InputError, match="--import fragile"):
+        running.probe(spec, CPU, [])
+    monkeypatch.setitem(sys.modules, "fragile", importlib.import_module("fragile"))
+    monkeypatch.setattr(running, "check_names", lambda _: ["cpu_kernels", "fixed_point"])
+    assert [check.ok for check in running.probe(spec, CPU, [])] == [True, False]
+    assert list(verdicts.recall(verdicts.place_of(spec, CPU, []))) == ["fixed_point"]
+    source.write_text(FRAGILE.format(fault=0.0))
+    assert verdicts.recall(verdicts.place_of(spec, CPU, [])) is None
+
+
+@pytest.mark.parametrize("module", ["__main__", "own_parts"])
+def test_a_block_that_no_child_can_import_is_tried_here(children, monkeypatch, module):
+    exec(FRAGILE.format(fault=1), made := {})
+    monkeypatch.setattr(f"{module}.Fragile", made["Fragile"], raising=False)
+    children.failing, ask = {"simd": "dies"}, children
+    monkeypatch.setattr(
+        running,
+        "_ask_child",
+        lambda spec, *rest: ([], "") if spec.user_modules() else ask(spec, *rest),
+    )
+    spec = network_for(**own_parts.BLOCK | {"block": {"_target_": f"{module}.Fragile"}}).spec
+    with torch.no_grad():
+        assert running.paths_to_avoid(spec, CPU, frozenset()) == {"simd", "fixed_point"}
 
 
 def test_a_path_that_hands_over_to_its_fallback_has_failed(as_if_on_a_gpu, monkeypatch):
