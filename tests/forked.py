@@ -9,7 +9,9 @@ import time
 from contextlib import contextmanager
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["hexzero.cli.main", "hexzero.cli.train", "hexzero.training.train"])
+_CONTEXT.set_forkserver_preload(
+    ["torch._dynamo", "hexzero.cli.main", "hexzero.cli.train", "hexzero.training.train"]
+)
 
 
 def _train(overrides, prepare):
@@ -58,7 +60,7 @@ def ignore_hangups():
 
 
 def forbid_slow_imports():
-    for name in ("torch._dynamo", "sympy", "matplotlib", "torch_geometric"):
+    for name in ("matplotlib", "torch_geometric"):
         assert name not in sys.modules
         sys.modules[name] = None
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adamw import adamw
+from torch.optim import AdamW
 
 from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part, find_class
@@ -23,54 +23,14 @@ from hexzero.nn.network import Network
 POOLED_RATE = 0.15
 
 
-class _AdamW:
-    """Runs torch's fused kernel. A torch.optim.Optimizer takes seconds to import a compiler."""
-
-    def __init__(
-        self, parameters: list[Tensor], pooled: set[Tensor], config: LearnerConfig
-    ) -> None:
-        rate, decay = config.learning_rate, config.weight_decay
-        groups = (
-            ([p for p in parameters if p.ndim > 1 and p not in pooled], rate, decay),
-            ([p for p in parameters if p.ndim <= 1], rate, 0.0),
-            ([p for p in parameters if p in pooled], POOLED_RATE * rate, decay),
-        )
-        self.param_groups: list[dict[str, Any]] = [
-            {"params": params, "lr": lr, "weight_decay": weight_decay}
-            for params, lr, weight_decay in groups
-            if params
-        ]
-        self.state: dict[Tensor, dict[str, Tensor]] = {}
-
-    def state_of(self, parameter: Tensor) -> dict[str, Tensor]:
-        if parameter not in self.state:
-            self.state[parameter] = {
-                "step": torch.zeros((), device=parameter.device),
-                "exp_avg": torch.zeros_like(parameter),
-                "exp_avg_sq": torch.zeros_like(parameter),
-            }
-        return self.state[parameter]
-
-    def step(self) -> None:
-        for group in self.param_groups:
-            parameters = [p for p in group["params"] if p.grad is not None]
-            states = [self.state_of(p) for p in parameters]
-            adamw(
-                parameters,
-                [p.grad for p in parameters],
-                [state["exp_avg"] for state in states],
-                [state["exp_avg_sq"] for state in states],
-                [],
-                [state["step"] for state in states],
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.99,
-                lr=group["lr"],
-                weight_decay=group["weight_decay"],
-                eps=1e-8,
-                maximize=False,
-            )
+def _adamw(parameters: list[Tensor], pooled: set[Tensor], config: LearnerConfig) -> AdamW:
+    rate = config.learning_rate
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in parameters if p.ndim > 1 and p not in pooled]},
+        {"params": [p for p in parameters if p.ndim <= 1 and p not in pooled], "weight_decay": 0},
+        {"params": [p for p in parameters if p in pooled], "lr": POOLED_RATE * rate},
+    ]
+    return AdamW(groups, rate, betas=(0.9, 0.99), weight_decay=config.weight_decay, fused=True)
 
 
 def _users(part: Part, parameters: list[Tensor], config: LearnerConfig) -> torch.optim.Optimizer:
@@ -95,7 +55,6 @@ class Optimizer:
         self._names: dict[Tensor, str] = {p: name for name, p in rest.items()}
         self._matrices: list[Tensor] = []
         self._decayed: set[Tensor] = set()  # here, and not by a user's optimiser
-        self._torch: torch.optim.Optimizer | _AdamW
         if config.optimizer:
             self._torch = _users(config.optimizer, list(rest.values()), config)
             if "weight_decay" not in config.optimizer and config.weight_decay:
@@ -105,7 +64,7 @@ class Optimizer:
             self._matrices = [p for p in rest.values() if p in hidden]
             for matrix in self._matrices:
                 del rest[self._names[matrix]]
-            self._torch = _AdamW(list(rest.values()), set(network.pool_readers()), config)
+            self._torch = _adamw(list(rest.values()), set(network.pool_readers()), config)
         self._peaks = [group["lr"] / config.learning_rate for group in self._torch.param_groups]
         self._muon = Muon(self._matrices)
 
@@ -170,12 +129,12 @@ class Optimizer:
             # A weight that has moved between Muon and AdamW starts with fresh moments.
             if owner not in of_muon and key != "muon":
                 state[index[owner]][key.removesuffix("#")] = value
-        if isinstance(self._torch, _AdamW):
+        if not self._config.optimizer:  # the fused kernel takes the shapes on trust
             for number, saved in state.items():
-                for key, own in self._torch.state_of(parameters[number]).items():
-                    own.copy_(saved[key].view_as(own))
-        else:
-            self._torch.load_state_dict({**self._torch.state_dict(), "state": dict(state)})
+                shape = parameters[number].shape
+                shapes = {"step": (), "exp_avg": shape, "exp_avg_sq": shape}
+                state[number] = {key: saved[key].view(size) for key, size in shapes.items()}
+        self._torch.load_state_dict({**self._torch.state_dict(), "state": dict(state)})
 
 
 def moments_suit(moments: Arrays, then: Part | None, network: Network, now: LearnerConfig) -> bool:

@@ -1,5 +1,7 @@
 """A GPU's code on tensors without data, where any that was left on the host stands out."""
 
+import inspect
+
 import pytest
 import torch
 from gpu_examples import lane_for, network_for, some_states
@@ -48,6 +50,8 @@ def test_the_rule_catches_a_tensor_left_behind():
 @pytest.mark.filterwarnings("ignore:.*meta parameter")
 @pytest.mark.parametrize(("game", "encoder"), [("hex", "tactical"), ("hexo", "axes")])
 def test_a_learners_step_stays_on_the_device_and_waits_for_it_once(game, encoder, monkeypatch):
+    fusing = inspect.getmodule(torch.optim.Optimizer)
+    monkeypatch.setattr(fusing, "_get_fused_kernels_supported_devices", lambda: ["meta"])
     config = compose([f"game={game}", f"encoder={encoder}", "learner.batch_size=4"])
     replay = quick_replay(config)
     model = {"channels": 16, "blocks": 1, "pool_every": 1, "heads": config.model.heads}
