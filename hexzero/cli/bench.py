@@ -4,7 +4,8 @@ import argparse
 import sys
 from typing import Any
 
-from hexzero.cli import options
+from hexzero.base.tables import table
+from hexzero.cli import options, output
 from hexzero.games import GAMES
 
 _ROWS = (
@@ -28,45 +29,39 @@ _ROWS = (
 
 
 def add_commands(commands: options.Commands) -> None:
-    parser = commands.add_parser(
+    parser = options.add_command(
+        commands,
         "bench",
-        help="measure this machine, stage by stage",
-        **options.help_text(
-            "Measures each stage of training, for the recipe that the overrides give, or else for "
-            "each game's default. On a CPU the figures are for one core.",
-            ["hexzero bench", "hexzero bench --json experiment=hex_gpu model.channels=128"],
-        ),
+        run,
+        "measure this machine, stage by stage",
+        "Measures each stage of training, for the recipe that the overrides give, or else for "
+        "each game's default. On a CPU the figures are for one core.",
+        ["hexzero bench", "hexzero bench --json experiment=hex_gpu model.channels=128"],
     )
     options.add_overrides(parser)
     parser.add_argument(
         "--game", choices=list(GAMES), action="append", help="the same as game=; may be repeated"
     )
     parser.add_argument("--device", help="auto, cpu, cuda, cuda:N or mps (default: the recipe's)")
-    parser.add_argument(
-        "--seconds",
-        type=options.bounded(float, 0.01, 600),
-        default=1.0,
-        metavar="S",
-        help="for each measurement (default: %(default)g)",
-    )
-    parser.add_argument(
+    options.add_number(parser, "--seconds", (0.01, 600), "for each measurement", 1.0)
+    options.add_number(
+        parser,
         "--loop-seconds",
-        type=options.bounded(float, 0, 3600),
-        default=12.0,
-        metavar="S",
-        help="for each of the two training runs; 0 skips them (default: %(default)g)",
+        (0.0, 3600),
+        "for each of the two training runs; 0 skips them",
+        12.0,
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.set_defaults(run=run)
+    options.add_json(parser)
 
 
 def _print_report(report: dict[str, Any]) -> None:
     print(", ".join(f"{key}: {value}" for key, value in report["machine"].items() if value))
     games = list(report["search_us_per_leaf"])
-    print(" " * 36 + "".join(f"{game:>12}" for game in games))
+    rows = [["", *games]]
     for label, key, part, style in _ROWS:
         if all(figures := [report[key][game] for game in games]):
-            print(f"{label:36}" + "".join(f"{f[part] if part else f:>12{style}}" for f in figures))
+            rows.append([label, *(format(f[part] if part else f, style) for f in figures)])
+    print(table(rows))
     fastest, rate = max(report["matmul_gflops"].items(), key=lambda item: item[1])
     network, learner = report["network_over_matmul"], report["learner_over_matmul"]
     print(f"fastest dense product: {rate:,.0f} GFLOP/s ({fastest})")
@@ -105,4 +100,4 @@ def run(args: argparse.Namespace) -> None:
             args.loop_seconds,
             lambda stage: print(f"measuring: {stage}", file=sys.stderr),
         )
-    (options.print_json if args.json else _print_report)(report)
+    (output.print_json if args.json else _print_report)(report)

@@ -4,24 +4,24 @@ import argparse
 import sys
 from dataclasses import asdict
 
-from hexzero.cli import options
+from hexzero.cli import options, output
 
 
 def add_commands(commands: options.Commands) -> None:
-    parser = commands.add_parser(
+    parser = options.add_command(
+        commands,
         "doctor",
-        help="check that this machine can run a recipe",
-        **options.help_text(
-            "Checks the versions, the device and the memory that a training run would have, and "
-            "tries each fast path against plain torch on real positions.",
-            [
-                "hexzero doctor",
-                "hexzero doctor --json experiment=hex_gpu",
-                "hexzero doctor --full experiment=hexo_gpu",
-            ],
-            "The exit status is 0 only if every check passes. Training goes on without a fast "
-            "path that fails, but not without its device or enough memory.",
-        ),
+        run,
+        "check that this machine can run a recipe",
+        "Checks the versions, the device and the memory that a training run would have, and "
+        "tries each fast path against plain torch on real positions.",
+        [
+            "hexzero doctor",
+            "hexzero doctor --json experiment=hex_gpu",
+            "hexzero doctor --full experiment=hexo_gpu",
+        ],
+        "The exit status is 0 only if every check passes. Training goes on without a fast "
+        "path that fails, but not without its device or enough memory.",
     )
     options.add_overrides(parser)
     parser.add_argument(
@@ -29,8 +29,7 @@ def add_commands(commands: options.Commands) -> None:
         action="store_true",
         help="also train, resume and benchmark the recipe, for a few minutes",
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.set_defaults(run=run)
+    options.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -50,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     failed = [check for check in checks if not check.ok]
     if args.json:
         listed = [asdict(check) for check in checks]
-        options.print_json({"ok": not failed, "device": device and str(device), "checks": listed})
+        output.print_json({"ok": not failed, "device": device and str(device), "checks": listed})
     elif args.full and not failed:
         print(f"passed on {device}" + ", which says nothing of a GPU" * (str(device) == "cpu"))
     sys.stdout.flush()

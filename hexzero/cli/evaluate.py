@@ -2,18 +2,14 @@
 
 import argparse
 import itertools
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import Progress
-
 from hexzero.base.errors import Fault, InputError
-from hexzero.cli import options
+from hexzero.base.tables import table
+from hexzero.cli import options, output
 from hexzero.evaluation import matches
 from hexzero.evaluation.arena import Game, MatchResult, score_line
 from hexzero.evaluation.positions import evaluate_positions
@@ -30,7 +26,11 @@ _OF_A_MATCH = (
 
 
 def add_commands(commands: options.Commands) -> None:
-    about = options.help_text(
+    parser = options.add_command(
+        commands,
+        "eval",
+        run,
+        "play a match",
         "Plays a match in pairs of games, one from each side of an opening, and gives the first "
         "player's score with a 95% interval. Or scores a player on labelled positions.",
         [
@@ -41,21 +41,20 @@ def add_commands(commands: options.Commands) -> None:
         ],
         f"A PLAYER is {PLAYER_HELP}.",
     )
-    parser = commands.add_parser("eval", help="play a match", **about)
     parser.add_argument("player", metavar="PLAYER", help="whose score is given")
     parser.add_argument("--against", metavar="PLAYER", help="the opponent (default: heuristic)")
     own_limit = parser.add_mutually_exclusive_group()
-    own_limit.add_argument(
+    options.add_number(
+        own_limit,
         "--against-simulations",
-        type=options.bounded(int, 0, 1_000_000),
-        metavar="N",
-        help="the opponent's --simulations, if they should differ",
+        (0, 1_000_000),
+        "the opponent's --simulations, if they should differ",
     )
-    own_limit.add_argument(
+    options.add_number(
+        own_limit,
         "--against-seconds",
-        type=options.bounded(float, 0.0001, 86400),
-        metavar="S",
-        help="the opponent's --seconds, if they should differ",
+        (0.0001, 86400),
+        "the opponent's --seconds, if they should differ",
     )
     parser.add_argument("--save", type=Path, metavar="DIR", help="write the games to a new folder")
     parser.add_argument(
@@ -75,27 +74,6 @@ def add_commands(commands: options.Commands) -> None:
     options.add_search_option(parser, "--against-search", "the opponent")
     options.add_match_options(parser, matches.GAMES)
     options.add_game_options(parser, several_sizes=True)
-    parser.set_defaults(run=run)
-
-
-def progress_bar() -> Progress:
-    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-
-
-@contextmanager
-def watching(threads: int, folder: Path | None = None) -> Iterator[Callable[[int, int], None]]:
-    """A `progress` for scoring players. Its first call comes once the input has been checked."""
-    with progress_bar() as bar:
-        task = bar.add_task("playing", total=None)
-
-        def show(done: int, total: int) -> None:
-            if not done:
-                options.set_up_networks(threads)
-                if folder:
-                    folder.mkdir(parents=True, exist_ok=True)
-            bar.update(task, completed=done, total=total)
-
-        yield show
 
 
 def _print_match(match: MatchResult, scorings: tuple[Scoring, Scoring]) -> None:
@@ -149,13 +127,11 @@ def _against_search(args: argparse.Namespace) -> dict[str, Any]:
 def _play(args: argparse.Namespace, sizes: list[int], settings: dict[str, Any]) -> None:
     against = _against_search(args)
     scorings = matches.sides(against, **options.scoring_options(args))
-    settings |= {"games": args.games, "opening_moves": args.opening_moves}
     settings |= {"against": "heuristic" if args.against is None else args.against}
-    settings |= {"against_search": against, "openings": args.openings}
-    settings |= {"sprt": Sprt(*args.sprt) if args.sprt else None}
+    settings |= {"against_search": against, "sprt": Sprt(*args.sprt) if args.sprt else None}
     if args.save:
         settings["on_game"] = _saver(args.save, by_size=len(sizes) > 1)
-    with watching(args.threads, args.save) as settings["progress"]:
+    with output.watching(args.threads, args.save) as settings["progress"]:
         if sizes:
             played = list(matches.evaluate_sizes(args.player, sizes, **settings).values())
         else:
@@ -163,9 +139,9 @@ def _play(args: argparse.Namespace, sizes: list[int], settings: dict[str, Any]) 
     summaries = [_summary(match) for match in played]
     if args.json and len(sizes) > 1:
         shared = {key: summaries[0][key] for key in ("game", "players", "search")}
-        options.print_json(shared | {"sizes": dict(zip(map(str, sizes), summaries, strict=True))})
+        output.print_json(shared | {"sizes": dict(zip(map(str, sizes), summaries, strict=True))})
     elif args.json:
-        options.print_json(summaries[0])
+        output.print_json(summaries[0])
     else:
         for index, match in enumerate(played):
             print(end="\n" * bool(index))
@@ -180,30 +156,26 @@ def _score_positions(args: argparse.Namespace, sizes: list[int], settings: dict[
         raise InputError(
             f"--positions plays no match, so it takes no --{given[0].replace('_', '-')}"
         )
-    with watching(args.threads) as progress:
+    settings = {key: value for key, value in settings.items() if key not in _OF_A_MATCH}
+    with output.watching(args.threads) as progress:
         result = evaluate_positions(
             args.player, args.positions, sizes, progress=progress, **settings
         )
     if args.json:
-        options.print_json(result.summary())
+        output.print_json(result.summary())
         return
     how = f" ({Scoring(**options.scoring_options(args))})" * bool(result.search)
     print(f"{result.player}{how} on {args.positions}")
-    print("size  positions  best moves  value correlation  value error")
+    rows: list[list[object]] = [
+        ["size", "positions", "best moves", "value correlation", "value error"]
+    ]
     for size, score in result.sizes.items():
-        share, correlation, error = (
-            "-" if figure is None else f"{figure:.3f}"
-            for figure in (score.best_move_share, score.value_correlation, score.value_error)
-        )
-        print(f"{size:>4}  {score.positions:9}  {share:>10}  {correlation:>17}  {error:>11}")
+        figures = score.best_move_share, score.value_correlation, score.value_error
+        rows.append([size, score.positions, *("-" if f is None else f"{f:.3f}" for f in figures)])
+    print(table(rows, left=()))
 
 
 def run(args: argparse.Namespace) -> None:
-    rules = options.game_options(args)
-    sizes = rules.pop("size", [])
-    settings = options.scoring_options(args) | {
-        "seed": args.seed,
-        "game": args.game,
-        "options": rules,
-    }
+    settings = options.match_options(args)
+    sizes = settings["options"].pop("size", [])
     (_score_positions if args.positions else _play)(args, sizes, settings)

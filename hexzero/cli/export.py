@@ -6,17 +6,18 @@ from pathlib import Path
 from hexzero.base.bundled import checkpoint_named
 from hexzero.base.errors import InputError
 from hexzero.base.storage import atomic_file, check_output, write_atomically
-from hexzero.cli import options
-from hexzero.cli.records import shown_progress
+from hexzero.cli import options, output
 from hexzero.games import GAMES
 
 
 def add_commands(commands: options.Commands) -> None:
-    parser = commands.add_parser(
+    parser = options.add_command(
+        commands,
         "export",
-        help="write a network as ONNX",
-        description="Writes a network as ONNX, after checking it against onnxruntime.",
-        epilog="example: hexzero export pretrained hexo.onnx --game hexo",
+        export,
+        "write a network as ONNX",
+        "Writes a network as ONNX, after checking it against onnxruntime.",
+        ["hexzero export pretrained hexo.onnx --game hexo"],
     )
     parser.add_argument("player", metavar="PLAYER", help="pretrained, a checkpoint or a run")
     parser.add_argument("out", type=Path, metavar="OUT.onnx", help="the file to write")
@@ -24,13 +25,14 @@ def add_commands(commands: options.Commands) -> None:
         "--game", choices=list(GAMES), help="whose pretrained network (default: hex)"
     )
     parser.add_argument("--force", action="store_true", help="replace a file that is there")
-    parser.set_defaults(run=export)
 
-    parser = commands.add_parser(
+    parser = options.add_command(
+        commands,
         "dataset",
-        help="write a run's games as encoded positions",
-        description="Writes the positions in a run's replay window, and their targets, for NumPy.",
-        epilog="example: hexzero dataset runs/mine mine.npz --encoder plain --target ownership",
+        dataset,
+        "write a run's games as encoded positions",
+        "Writes the positions in a run's replay window, and their targets, for NumPy.",
+        ["hexzero dataset runs/mine mine.npz --encoder plain --target ownership"],
     )
     parser.add_argument("run_dir", metavar="RUN", help="a run directory")
     parser.add_argument("out", type=Path, metavar="OUT.npz", help="the file to write")
@@ -43,7 +45,6 @@ def add_commands(commands: options.Commands) -> None:
         help="an auxiliary target to include; may be repeated",
     )
     parser.add_argument("--force", action="store_true", help="replace a file that is there")
-    parser.set_defaults(run=dataset)
 
 
 def _files_of(source: Path) -> list[Path]:
@@ -75,6 +76,6 @@ def dataset(args: argparse.Namespace) -> None:
     from hexzero.runs.dataset import ReplayDataset
 
     positions = ReplayDataset(args.run_dir, args.encoder, args.target)
-    with atomic_file(args.out) as file, shown_progress("writing") as progress:
+    with atomic_file(args.out) as file, output.shown_progress("writing") as progress:
         positions.write_npz(file, progress)
     print(f"Wrote {len(positions):,} positions to {args.out}.")

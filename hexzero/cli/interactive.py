@@ -5,32 +5,34 @@ import io
 import os
 import socket
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import platformdirs
 
+from hexzero._core import State
 from hexzero.base.errors import InputError
 from hexzero.cli import options
+from hexzero.evaluation.scoring import game_for
 from hexzero.games import live_game, new_game, traits
+from hexzero.players.base import BuiltInPlayer
 from hexzero.players.loading import PLAYER_HELP
 from hexzero.ui.seating import COMMANDS, Seating
 
 
 def add_commands(commands: options.Commands) -> None:
     players = f"A PLAYER is {PLAYER_HELP}."
-    play = commands.add_parser(
+    play = options.add_command(
+        commands,
         "play",
-        help="play in the terminal",
-        **options.help_text(
-            f"Play in the terminal. Click a cell, or type a move or one of: {COMMANDS}.",
-            [
-                "hexzero play --size 9 --against heuristic --side second",
-                "hexzero play --game hexo --against human",
-            ],
-            players,
-        ),
+        run_play,
+        "play in the terminal",
+        f"Play in the terminal. Click a cell, or type a move or one of: {COMMANDS}.",
+        [
+            "hexzero play --size 9 --against heuristic --side second",
+            "hexzero play --game hexo --against human",
+        ],
+        players,
     )
     play.add_argument(
         "--against",
@@ -44,14 +46,14 @@ def add_commands(commands: options.Commands) -> None:
         default="first",
         help="the side that you play (default: %(default)s)",
     )
-    htp = commands.add_parser(
+    htp = options.add_command(
+        commands,
         "htp",
-        help="be an engine for HexGui",
-        **options.help_text(
-            "Speak HTP on standard input and output. Give this command to HexGui as its program.",
-            ["hexzero htp pretrained --seconds 2", "hexzero htp uct:3s --game quadhex"],
-            players,
-        ),
+        run_htp,
+        "be an engine for HexGui",
+        "Speak HTP on standard input and output. Give this command to HexGui as its program.",
+        ["hexzero htp pretrained --seconds 2", "hexzero htp uct:3s --game quadhex"],
+        players,
     )
     htp.add_argument(
         "player",
@@ -60,36 +62,31 @@ def add_commands(commands: options.Commands) -> None:
         metavar="PLAYER",
         help="who chooses the moves and analyses (default: %(default)s)",
     )
-    for parser, run, simulations in ((play, run_play, 200), (htp, run_htp, 1000)):
+    for parser, simulations in ((play, 200), (htp, 1000)):
         options.add_game_options(parser)
         options.add_player_options(parser, simulations)
-        parser.set_defaults(run=run)
     _add_serve(commands)
 
 
 def _add_serve(commands: options.Commands) -> None:
-    serve = commands.add_parser(
+    serve = options.add_command(
+        commands,
         "serve",
-        help="play in the browser, and offer the HeXO bot API",
-        **options.help_text(
-            "Serve a page for playing and analysing games, and the HeXO bot API.",
-            [
-                "hexzero serve --port 8080 --player mine=runs/mine",
-                "hexzero serve --allow-origin https://example.org",
-            ],
-        ),
+        run_serve,
+        "play in the browser, and offer the HeXO bot API",
+        "Serve a page for playing and analysing games, and the HeXO bot API.",
+        [
+            "hexzero serve --port 8080 --player mine=runs/mine",
+            "hexzero serve --allow-origin https://example.org",
+        ],
     )
     serve.add_argument(
         "--host",
         default="127.0.0.1",
         help="the address to listen on; 0.0.0.0 lets other machines in (default: %(default)s)",
     )
-    serve.add_argument(
-        "--port",
-        type=options.bounded(int, 0, 65535),
-        default=8000,
-        metavar="N",
-        help="the port to listen on; 0 takes any that is free (default: %(default)s)",
+    options.add_number(
+        serve, "--port", (0, 65535), "the port to listen on; 0 takes any that is free", 8000
     )
     serve.add_argument(
         "--data",
@@ -115,7 +112,6 @@ def _add_serve(commands: options.Commands) -> None:
         "* allows every site (may be repeated)",
     )
     options.add_without(serve)
-    serve.set_defaults(run=run_serve)
 
 
 def _origin(text: str) -> str:
@@ -135,12 +131,14 @@ def _lines() -> io.TextIOWrapper:
     return sys.stdin
 
 
+def _start(args: argparse.Namespace, players: list[BuiltInPlayer]) -> State:
+    start = game_for(players, args.game, options.game_options(args))
+    return live_game(start) if args.max_moves is None else start
+
+
 def run_play(args: argparse.Namespace) -> None:
-    with ExitStack() as stack:
-        bots = options.open_players([args.against] * (args.against != "human"), args, stack)
-        start = options.chosen_game(args, bots)
-        if args.max_moves is None:
-            start = live_game(start)
+    with options.open_players([args.against] * (args.against != "human"), args, args.game) as bots:
+        start = _start(args, bots)
         seating = Seating(
             start, bots[0] if bots else None, int(args.side == "second"), args.without
         )
@@ -160,11 +158,8 @@ def run_htp(args: argparse.Namespace) -> None:
     # Whatever a library prints goes to standard error, as a stray line would break the protocol.
     protocol = os.fdopen(os.dup(sys.stdout.fileno()), "w", errors="replace")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    with ExitStack() as stack:
-        [player] = options.open_players([args.player], args, stack)
-        start = options.chosen_game(args, [player])
-        if args.max_moves is None:
-            start = live_game(start)
+    with options.open_players([args.player], args, args.game) as [player]:
+        start = _start(args, [player])
         if traits(start).swap is not None:
             # HexGui does not say when a swap has been taken, so the engine waits to be allowed one.
             start = new_game(start.game, **start.options | {"swap": bool(args.swap)})

@@ -21,7 +21,8 @@ from hexzero.cli import (
     rate,
     solve,
 )
-from hexzero.cli.options import help_text, reported_errors
+from hexzero.cli.options import help_text
+from hexzero.cli.output import reported_errors
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -6,16 +6,16 @@ from hexzero.cli import options
 
 
 def add_commands(commands: options.Commands) -> None:
-    parser = commands.add_parser(
+    parser = options.add_command(
+        commands,
         "node",
-        help="lend this machine to a Ray cluster for self-play",
-        **options.help_text(
-            "Runs a node of a Ray cluster until Ctrl-C, with no dashboard, usage statistics or "
-            "requests to cloud metadata services.",
-            ["hexzero node 10.0.0.1", "hexzero node 10.0.0.2 --join 10.0.0.1:6379"],
-            "The head makes ~/.ray/auth_token, which the other machines need a copy of. Ray "
-            "listens on every interface, so every address of the machine must be named.",
-        ),
+        run,
+        "lend this machine to a Ray cluster for self-play",
+        "Runs a node of a Ray cluster until Ctrl-C, with no dashboard, usage statistics or "
+        "requests to cloud metadata services.",
+        ["hexzero node 10.0.0.1", "hexzero node 10.0.0.2 --join 10.0.0.1:6379"],
+        "The head makes ~/.ray/auth_token, which the other machines need a copy of. Ray "
+        "listens on every interface, so every address of the machine must be named.",
     )
     parser.add_argument(
         "addresses",
@@ -25,20 +25,8 @@ def add_commands(commands: options.Commands) -> None:
     )
     role = parser.add_mutually_exclusive_group()
     role.add_argument("--join", metavar="HEAD:PORT", help="without it, this machine is the head")
-    role.add_argument(
-        "--port",
-        type=options.bounded(int, 1, 65535),
-        default=6379,
-        metavar="N",
-        help="the head's port (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--cores",
-        type=options.bounded(int, 0, 4096),
-        metavar="N",
-        help="how many self-play may have (default: all)",
-    )
-    parser.set_defaults(run=run)
+    options.add_number(role, "--port", (1, 65535), "the head's port", 6379)
+    options.add_number(parser, "--cores", (0, 4096), "how many self-play may have (default: all)")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,19 +1,14 @@
 """Arguments that several commands share."""
 
 import argparse
-import json
-import os
-import signal
 import sys
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
-from hexzero._core import State
-from hexzero.base.errors import Fault, RunError
 from hexzero.evaluation import scoring
 from hexzero.evaluation.scoring import Scoring
 from hexzero.games import GAMES
@@ -23,20 +18,6 @@ from hexzero.players.loading import DEFAULT_TIMEOUT
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 GAME_OPTIONS = ("size", "swap", "win_length", "placement_radius", "max_moves")
-
-
-@contextmanager
-def reported_errors() -> Iterator[None]:
-    """Turns an error that the user can mend into one line and a failing exit status."""
-    try:
-        yield
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(128 + signal.SIGPIPE)
-    except (ValueError, OSError, RunError, Fault) as error:
-        if os.environ.get("HEXZERO_TRACEBACK"):
-            raise
-        sys.exit(f"hexzero: error: {error}")
 
 
 def help_text(description: str, examples: Sequence[str], notes: str = "") -> dict[str, Any]:
@@ -49,14 +30,42 @@ def help_text(description: str, examples: Sequence[str], notes: str = "") -> dic
     }
 
 
-def bounded(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+def add_command(
+    commands: Commands,
+    name: str,
+    run: Callable[[argparse.Namespace], None],
+    summary: str,
+    description: str,
+    examples: Sequence[str],
+    notes: str = "",
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, **help_text(description, examples, notes))
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_number(
+    parser: argparse._ActionsContainer,
+    flag: str,
+    bounds: tuple[float, float],
+    meaning: str,
+    default: float | None = None,
+) -> None:
+    """A count, or seconds if the lower bound is a float."""
+    (low, high), kind = bounds, type(bounds[0])
+
     def number(text: str) -> float:
-        value = kind(text)
-        if not low <= value <= high:
+        if not low <= (value := kind(text)) <= high:
             raise argparse.ArgumentTypeError(f"must be from {low:g} to {high:g}, not {text}")
         return value
 
-    return number
+    meaning += f" (default: {default:g})" if default else ""
+    metavar = "N" if kind is int else "S"
+    parser.add_argument(flag, type=number, default=default, metavar=metavar, help=meaning)
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:
@@ -100,7 +109,7 @@ def add_game_options(parser: argparse.ArgumentParser, several_sizes: bool = Fals
 
 
 def _fast_paths(text: str) -> list[str]:
-    from hexzero.config.device import FastPath
+    from hexzero.config.device import FastPath  # pydantic is slow to import
 
     if unknown := [name for name in text.split(",") if name not in get_args(FastPath)]:
         raise argparse.ArgumentTypeError(
@@ -121,20 +130,14 @@ def add_without(parser: argparse._ActionsContainer) -> None:
 
 
 def add_network_options(group: argparse._ActionsContainer, simulations: int) -> None:
-    group.add_argument(
+    add_number(
+        group,
         "--simulations",
-        type=bounded(int, 0, 1_000_000),
-        default=simulations,
-        metavar="N",
-        help="of a network's search; 0 is the raw policy (default: %(default)s)",
+        (0, 1_000_000),
+        "of a network's search; 0 is the raw policy",
+        simulations,
     )
-    group.add_argument(
-        "--threads",
-        type=bounded(int, 1, 1024),
-        default=1,
-        metavar="N",
-        help="CPU threads for each player's search (default: %(default)s)",
-    )
+    add_number(group, "--threads", (1, 1024), "CPU threads for each player's search", 1)
     group.add_argument(
         "--device", default="auto", help="where networks run: auto (the default), cpu or cuda"
     )
@@ -147,19 +150,19 @@ def add_network_options(group: argparse._ActionsContainer, simulations: int) -> 
 def add_player_options(parser: argparse.ArgumentParser, simulations: int) -> None:
     group = parser.add_argument_group("players")
     add_network_options(group, simulations)
-    group.add_argument(
+    add_number(
+        group,
         "--seconds",
-        type=bounded(float, 0, 86400),
-        default=0.0,
-        metavar="S",
-        help="time a move (a turn in HeXO) for networks and HTTP bots, in place of --simulations",
+        (0.0, 86400),
+        "time a move (a turn in HeXO) for networks and HTTP bots, in place of --simulations",
+        0.0,
     )
-    group.add_argument(
+    add_number(
+        group,
         "--timeout",
-        type=bounded(float, 0.001, 86400),
-        default=DEFAULT_TIMEOUT,
-        metavar="S",
-        help="an outside engine that is silent this long has a fault (default: %(default)g)",
+        (0.001, 86400),
+        "an outside engine that is silent this long has a fault",
+        DEFAULT_TIMEOUT,
     )
 
 
@@ -191,22 +194,22 @@ def add_scoring_options(parser: argparse.ArgumentParser, whose: str = "every net
         help="networks use the game's solver, as in play; by default a score is the network's own",
     )
     add_search_option(parser, "--search", whose)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_json(parser)
 
 
 def add_match_options(parser: argparse.ArgumentParser, games: int) -> None:
-    parser.add_argument(
+    add_number(
+        parser,
         "--games",
-        type=bounded(int, 1, 1_000_000),
-        metavar="N",
-        help=f"in a match, two to an opening (default: {games}, or two for each of --openings)",
+        (1, 1_000_000),
+        f"in a match, two to an opening (default: {games}, or two for each of --openings)",
     )
     openings = parser.add_mutually_exclusive_group()
-    openings.add_argument(
+    add_number(
+        openings,
         "--opening-moves",
-        type=bounded(int, 0, 100),
-        metavar="N",
-        help="random moves that start each pair (default: as few as keep them distinct)",
+        (0, 100),
+        "random moves that start each pair (default: as few as keep them distinct)",
     )
     openings.add_argument(
         "--openings",
@@ -233,6 +236,17 @@ def game_options(args: argparse.Namespace) -> dict[str, Any]:
     return {key: getattr(args, key) for key in GAME_OPTIONS if getattr(args, key) is not None}
 
 
+@contextmanager
+def open_players(
+    specs: Sequence[str], args: argparse.Namespace, game: str | None
+) -> Iterator[list[BuiltInPlayer]]:
+    """At full strength, to play or analyse with."""
+    engines = [Scoring(**scoring_options(args), solver=True)] * len(specs)
+    with scoring.open_players(specs, engines, game, args.seed) as players:
+        set_up_networks(args.threads)
+        yield players
+
+
 def set_up_networks(threads: int) -> None:
     if "torch" in sys.modules:  # bots do without it
         from hexzero.devices.device import use_threads
@@ -240,20 +254,8 @@ def set_up_networks(threads: int) -> None:
         use_threads(threads)
 
 
-def open_players(
-    specs: Sequence[str], args: argparse.Namespace, stack: ExitStack, game: str | None = None
-) -> list[BuiltInPlayer]:
-    """At full strength, to play or analyse with."""
-    engines = [Scoring(**scoring_options(args), solver=True)] * len(specs)
-    game = game or getattr(args, "game", None)
-    players = scoring.open_players(specs, engines, stack, game, args.seed)
-    set_up_networks(args.threads)
-    return players
-
-
-def chosen_game(args: argparse.Namespace, players: Sequence[BuiltInPlayer]) -> State:
-    return scoring.game_for(players, args.game, game_options(args))
-
-
-def print_json(value: dict[str, Any]) -> None:
-    print(json.dumps(value, allow_nan=False))
+def match_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `evaluate`, `rate` and the like that this command has flags for."""
+    names = "seed", "game", "games", "opening_moves", "openings"
+    given = {name: getattr(args, name) for name in names if name in args}
+    return given | scoring_options(args) | {"options": game_options(args)}

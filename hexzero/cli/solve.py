@@ -3,34 +3,32 @@
 import argparse
 from typing import Any
 
-from hexzero.cli import options
-from hexzero.cli.records import add_record_options, chosen_record, shown_progress
+from hexzero.cli import options, output
+from hexzero.cli.records import add_record_options, chosen_record
 from hexzero.evaluation.forced_wins import forced_win, require_solver, turn_starts
 from hexzero.games import GAMES
 from hexzero.records.controller import position_status
 
 
 def add_commands(commands: options.Commands) -> None:
-    about = options.help_text(
+    parser = options.add_command(
+        commands,
+        "solve",
+        run,
+        "find HeXO's forced wins",
         "Looks for a forced win in a HeXO game: turns that each need both of the defender's "
         "stones, until there are too many threats. It gives the line against the longest defence.",
         ["hexzero solve game.htttx", "hexzero solve game.htttx --move 12 --nodes 1000000"],
     )
-    parser = commands.add_parser("solve", help="find HeXO's forced wins", **about)
     add_record_options(parser)
     parser.add_argument(
         "--all",
         action="store_true",
         help="try every turn, not only the last position; a finished game always gets this",
     )
-    parser.add_argument(
-        "--nodes",
-        type=options.bounded(int, 1, 1_000_000_000),
-        default=100_000,
-        metavar="N",
-        help="the most to search for each position (default: %(default)s)",
+    options.add_number(
+        parser, "--nodes", (1, 1_000_000_000), "the most to search for each position", 100_000
     )
-    parser.set_defaults(run=run)
 
 
 def _print_finding(found: dict[str, Any], sides: tuple[str, str]) -> None:
@@ -53,14 +51,14 @@ def run(args: argparse.Namespace) -> None:
     earlier = []
     if args.all or final.is_terminal:
         starts = [(ply, state) for ply, state in turn_starts(record) if ply < plies]
-        with shown_progress("solving") as progress:
+        with output.shown_progress("solving") as progress:
             for done, (ply, state) in enumerate(starts, 1):
                 earlier.append(forced_win(record, ply, state, args.nodes))
                 progress(done, len(starts))
     last = None if final.is_terminal else forced_win(record, plies, final, args.nodes)
     if args.json:
         over = {"to_move": None, "outcome": "over", "line": list[object]()}
-        options.print_json({**(last or over), "winner": record.winner(), "earlier": earlier})
+        output.print_json({**(last or over), "winner": record.winner(), "earlier": earlier})
         return
     for found in earlier:
         if found["outcome"] != "none":

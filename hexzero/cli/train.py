@@ -17,7 +17,7 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig, open_dict
 
 from hexzero.base.bundled import bundled
-from hexzero.cli.options import reported_errors
+from hexzero.cli.output import reported_errors
 from hexzero.recipes.composing import hydra_errors, job_settings
 from hexzero.recipes.overrides import for_hydra
 

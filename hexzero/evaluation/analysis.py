@@ -3,12 +3,13 @@
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from hexzero._core import State
 from hexzero.base.errors import InputError
+from hexzero.drawing import OUTLINE_COLOUR
 from hexzero.games import GAMES, Move, mover, traits
 from hexzero.games.mcts import SearchResult
 from hexzero.players.base import BuiltInPlayer
@@ -57,12 +58,6 @@ def require_analyst(player: BuiltInPlayer) -> None:
         raise InputError(f"{player.name} gives no values: analysis needs a checkpoint or uct")
 
 
-def analyze_positions(player: BuiltInPlayer, states: Sequence[State]) -> list[SearchResult]:
-    require_analyst(player)
-    chunks = (states[i : i + POSITIONS_AT_ONCE] for i in range(0, len(states), POSITIONS_AT_ONCE))
-    return [result for chunk in chunks for result in player.analyze(chunk)]
-
-
 def _is_large(state: State) -> bool:
     return not traits(state).board and len(state.stones()) > FULL_SEARCH_STONES
 
@@ -88,7 +83,7 @@ def _analyze_game(player: BuiltInPlayer, states: list[State]) -> Iterator[Search
         large = state is not states[-1] and _is_large(state)
         batch += [state] * (not large)
         if large or len(batch) == size or state is states[-1]:
-            yield from analyze_positions(player, batch)
+            yield from player.analyze(batch) if batch else ()
             batch = []
         if large:
             yield _analyze_large(player, state)
@@ -204,7 +199,6 @@ class GameAnalysis:
     def figure(self) -> "Figure":
         from matplotlib.figure import Figure
 
-        from hexzero.drawing import OUTLINE_COLOUR
         from hexzero.plots import draw_board
 
         figure = Figure(figsize=(8, 8), layout="constrained")

@@ -8,14 +8,7 @@ from typing import Any
 from hexzero._core import State
 from hexzero.evaluation.arena import Game, MatchResult, play_match
 from hexzero.evaluation.openings import Openings, listed_openings
-from hexzero.evaluation.scoring import (
-    Progress,
-    Scoring,
-    Spec,
-    game_for,
-    open_players,
-    require_effect,
-)
+from hexzero.evaluation.scoring import Progress, Scoring, Spec, game_for, scored_players
 from hexzero.evaluation.statistics import Sprt
 from hexzero.records.record import Record
 
@@ -70,15 +63,14 @@ def _matches(
         progress(played := played + 1, total)
 
     with ExitStack() as stack:
-        players = open_players(specs, scorings, stack, game, seed)
-        require_effect((scorings[0], players[:1]), (scorings[1], players[1:]))
+        players = stack.enter_context(scored_players(specs, scorings, game, seed))
         starts = (game_for(players, game, {**(options or {}), **change}) for change in changes)
         fixtures = [Fixture.of(start, games, GAMES, openings) for start in starts]
         progress(0, total := sum(fixture.games for fixture in fixtures))
         for fixture in fixtures:
             if played:  # fresh players, so that a size's result is what it would be alone
                 stack.close()
-                players = open_players(specs, scorings, stack, game, seed)
+                players = stack.enter_context(scored_players(specs, scorings, game, seed))
             yield play_match(
                 players[0],
                 players[1],

@@ -5,22 +5,13 @@ import math
 import os
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from hexzero._core import State
 from hexzero.base.errors import InputError
-from hexzero.evaluation.scoring import (
-    Progress,
-    Scoring,
-    Spec,
-    game_for,
-    open_players,
-    require_effect,
-    search_of,
-)
+from hexzero.evaluation.scoring import Progress, Scoring, Spec, game_for, scored_players, search_of
 from hexzero.games import Move, mover, new_game
 from hexzero.players.base import RESIGN, BuiltInPlayer
 
@@ -160,10 +151,7 @@ def evaluate_positions(
     **scoring: Any,
 ) -> PositionScores:
     """Does what `hexzero eval --positions` does. `sizes` keeps only the positions of those."""
-    how = Scoring(**scoring)
-    with ExitStack() as stack:
-        [opened] = open_players([player], [how], stack, game, seed)
-        require_effect((how, [opened]))
+    with scored_players([player], [Scoring(**scoring)], game, seed) as [opened]:
         rules = game_for([opened], game, options)
         # Labels hold under the rules that they were made for, whatever the network was trained on.
         unsaid = {"swap": False} if "swap" in rules.options else {}

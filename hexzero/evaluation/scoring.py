@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -117,31 +117,34 @@ class Scoring:
                 raise InputError(f"the search option {idle[0]} needs {need}")
 
 
-def require_effect(*sides: tuple[Scoring, Sequence[BuiltInPlayer]]) -> None:
-    """Refuses what would do nothing. Each scoring comes with the players that it opened."""
-    for scoring, players in sides:
-        scoring._check_options(players)
-    searches = (search_of(player) for _, players in sides for player in players)
-    solves = any(search["solver"] for search in searches if search)
-    if any(scoring.solver for scoring, _ in sides) and not solves:
-        raise InputError("the solver needs a network that searches with tactics, and none does")
-
-
+@contextmanager
 def open_players(
-    specs: Sequence[Spec],
-    scorings: Sequence[Scoring],
-    stack: ExitStack,
-    game: str | None = None,
-    seed: int = 0,
-) -> list[BuiltInPlayer]:
+    specs: Sequence[Spec], scorings: Sequence[Scoring], game: str | None, seed: int
+) -> Iterator[list[BuiltInPlayer]]:
     """Shipped players are opened last, as the others may say which game is meant."""
     players: dict[int, BuiltInPlayer] = {}
     shipped = [str(spec).partition(":")[0] == "pretrained" for spec in specs]
-    for index in sorted(range(len(specs)), key=shipped.__getitem__):
-        player = scorings[index].open(specs[index], game, derive_seed(seed, index))
-        players[index] = stack.enter_context(player)
-        game = game or (player.start.game if player.start else None)
-    return [players[index] for index in range(len(specs))]
+    with ExitStack() as stack:
+        for index in sorted(range(len(specs)), key=shipped.__getitem__):
+            player = scorings[index].open(specs[index], game, derive_seed(seed, index))
+            players[index] = stack.enter_context(player)
+            game = game or (player.start.game if player.start else None)
+        yield [players[index] for index in range(len(specs))]
+
+
+@contextmanager
+def scored_players(
+    specs: Sequence[Spec], scorings: Sequence[Scoring], game: str | None, seed: int
+) -> Iterator[list[BuiltInPlayer]]:
+    """Also refuses what would do nothing. There is one scoring for all, or one for each."""
+    shared = len(scorings) == 1
+    with open_players(specs, [*scorings] * (len(specs) if shared else 1), game, seed) as players:
+        for index, scoring in enumerate(scorings):
+            scoring._check_options(players if shared else [players[index]])
+        solves = any(search["solver"] for search in map(search_of, players) if search)
+        if any(scoring.solver for scoring in scorings) and not solves:
+            raise InputError("the solver needs a network that searches with tactics, and none does")
+        yield players
 
 
 def game_for(

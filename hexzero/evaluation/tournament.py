@@ -86,18 +86,29 @@ def round_robin(
     return fit_ratings(_matchups(matches), anchor), matches
 
 
-def plot_ratings(ratings: Sequence[Rating], anchor: str) -> "Figure":
+def plot_intervals(
+    names: Sequence[str], points: Sequence[tuple[float, tuple[float, float], str]], title: str
+) -> "Figure":
+    """A row for each name, from the top, with its point's value, interval and marker."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 1.2 + 0.4 * len(ratings)), layout="constrained")
+    figure = Figure(figsize=(8, 1.4 + 0.45 * len(names)), layout="constrained")
     axes = figure.subplots()
-    for row, rating in enumerate(ratings):
-        axes.plot(rating.interval, (row, row), color="#2f7fc1")
-        marker = {"at least": ">", "at most": "<", None: "o"}[rating.bound]
-        axes.plot(rating.elo, row, marker, color="#2f7fc1")
-    names = [r.name.replace("/checkpoints/", " ").removesuffix(".safetensors") for r in ratings]
-    axes.set_yticks(range(len(ratings)), [name[-48:] for name in names], parse_math=False)
-    axes.set_ylim(len(ratings) - 0.5, -0.5)
-    axes.set_xlabel(f"Elo above {anchor}, with 95% intervals", parse_math=False)
+    for row, (value, interval, marker) in enumerate(points):
+        axes.plot(interval, (row, row), color="#2f7fc1")
+        axes.plot(value, row, marker, color="#2f7fc1")
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.set_xlabel(title, parse_math=False)
     axes.grid(axis="x", alpha=0.3)
     return figure
+
+
+def plot_ratings(ratings: Sequence[Rating], anchor: str) -> "Figure":
+    markers = {"at least": ">", "at most": "<", None: "o"}
+    names = [r.name.replace("/checkpoints/", " ").removesuffix(".safetensors") for r in ratings]
+    return plot_intervals(
+        [name[-48:] for name in names],
+        [(rating.elo, rating.interval, markers[rating.bound]) for rating in ratings],
+        f"Elo above {anchor}, with 95% intervals",
+    )

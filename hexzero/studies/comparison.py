@@ -10,21 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from hexzero._core import State
 from hexzero.base.errors import InputError
-from hexzero.base.seeds import derive_seed
+from hexzero.base.tables import table
 from hexzero.evaluation.arena import MatchResult
-from hexzero.evaluation.scoring import Progress, Scoring, require_effect
-from hexzero.evaluation.tournament import play_pairs
+from hexzero.evaluation.scoring import Progress, Scoring, scored_players, search_of
+from hexzero.evaluation.tournament import play_pairs, plot_intervals
 from hexzero.games import describe
 from hexzero.nn.checkpoint import load_checkpoint
-from hexzero.players.network import NetworkPlayer
 from hexzero.studies.repeats import Repeats
-from hexzero.studies.sweeps import (
-    Setting,
-    SweptRun,
-    find_runs,
-    settings_among,
-    warn_of_other_rules,
-)
+from hexzero.studies.sweeps import Setting, SweptRun, find_runs, settings_among, warn_of_other_rules
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,7 +58,7 @@ class Comparison:
     differences: list[Difference]  # of every two groups, the better first
     winner: str | None
     verdict: str
-    search: dict[str, Any]  # the settings that every network played with
+    search: dict[str, Any] | None  # the settings that every network played with
     scoring: str  # the same, in a few words
 
     def summary(self) -> dict[str, Any]:
@@ -81,40 +74,32 @@ class Comparison:
         }
 
     def __str__(self) -> str:
-        width = max(len("setting"), *(len(group.label) for group in self.groups))
-        rows = [
-            f"{g.label:{width}}  {len(g.runs):4}  {fmean(g.steps):7.0f}  {g.score:5.3f}  "
-            f"{g.interval[0]:.3f} to {g.interval[1]:.3f}  {' '.join(f'{s:.2f}' for s in g.scores)}"
-            for g in self.groups
-        ]
+        rows = [["setting", "runs", "steps", "score", "95% interval", "each run"]]
+        for g in self.groups:
+            span, each = "{:.3f} to {:.3f}".format(*g.interval), (f"{s:.2f}" for s in g.scores)
+            figures = str(len(g.runs)), f"{fmean(g.steps):.0f}", f"{g.score:.3f}"
+            rows.append([g.label, *figures, span, " ".join(each)])
         title = (
             f"{describe(self.start)}: each run played each other one, {self.games} games a match "
             f"({self.scoring})"
         )
-        head = f"{'setting':{width}}  runs    steps  score    95% interval  each run"
-        return "\n".join([title, head, *rows, self.verdict])
+        return "\n".join([title, table(rows, left=(0, 5)), self.verdict])
 
     def plot(self) -> "Figure":
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(8, 1.4 + 0.45 * len(self.groups)), layout="constrained")
-        axes = figure.subplots()
+        figure = plot_intervals(
+            ["\n".join(word[-48:] for word in g.label.split(" ", 2)) for g in self.groups],
+            [(group.score, group.interval, "o") for group in self.groups],
+            "Score against all runs, with its 95% interval; grey dots are single runs",
+        )
+        [axes] = figure.axes
         for row, group in enumerate(self.groups):
-            axes.plot(group.interval, (row, row), color="#2f7fc1")
-            axes.plot(group.score, row, "o", color="#2f7fc1")
             axes.plot(group.scores, [row + 0.2] * len(group.scores), ".", color="#777")
-        labels = ["\n".join(word[-48:] for word in g.label.split(" ", 2)) for g in self.groups]
-        axes.set_yticks(range(len(labels)), labels, parse_math=False)
-        axes.set_ylim(len(labels) - 0.5, -0.5)
-        axes.set_xlabel("Score against all runs, with its 95% interval; grey dots are single runs")
         axes.set_title(f"{describe(self.start)}; {self.scoring}", size=10, parse_math=False)
-        axes.grid(axis="x", alpha=0.3)
         return figure
 
 
-def _player(run: SweptRun, scoring: Scoring, seed: int) -> tuple[NetworkPlayer, int]:
-    """With the steps behind it."""
-    network, trained = load_checkpoint(run.path)
+def _steps(run: SweptRun) -> int:
+    trained = load_checkpoint(run.path).training
     config = run.config
     limits = {
         "step": config.max_steps,
@@ -123,7 +108,7 @@ def _player(run: SweptRun, scoring: Scoring, seed: int) -> tuple[NetworkPlayer, 
     }
     if all(limit is None or trained.get(key, 0) < limit for key, limit in limits.items()):
         log.warning("%s has not spent its budget: it plays from step %d", run.path, trained["step"])
-    return scoring.player(network, str(run.path), seed), trained["step"]
+    return int(trained["step"])
 
 
 def _luck(match: MatchResult) -> float:
@@ -202,14 +187,12 @@ def compare(
     start, count = runs[0].config.game.start(**options or {}), len(runs)
     warn_of_other_rules(runs, start, options or {})
     games = 2 * max(1, GAMES_A_RUN // (2 * (count - 1))) if games is None else games
-    players, steps = {}, {}
-    for index, run in enumerate(runs):
-        players[str(run.path)], steps[run.path] = _player(run, how, derive_seed(seed, index))
-    networks = list(players.values())
-    require_effect((how, networks))
-
+    steps = {run.path: _steps(run) for run in runs}
+    with scored_players(list(steps), [how], game, seed) as networks:
+        players = {network.name: network for network in networks}
+        matches = play_pairs(players, start, games, seed, progress=progress)
     scores, luck = dict.fromkeys(steps, 0.5 / count), []
-    for match in play_pairs(players, start, games, seed, progress=progress):
+    for match in matches:
         assert match.score is not None  # a network has no faults
         a, b = map(Path, match.names)
         scores[a] += match.score / count
@@ -221,5 +204,5 @@ def compare(
     winner = None if repeats.winner() is None else groups[0].label
     verdict = _verdict(groups, differences, repeats)
     return Comparison(
-        start, games, groups, differences, winner, verdict, networks[0].search, str(how)
+        start, games, groups, differences, winner, verdict, search_of(networks[0]), str(how)
     )

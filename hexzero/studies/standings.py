@@ -1,32 +1,24 @@
 """Rates players, runs and sweeps on one scale. Bots alone are rated without importing torch."""
 
-import csv
-import io
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hexzero._core import State
+from hexzero.base.bundled import checkpoint_named
 from hexzero.base.errors import InputError
+from hexzero.base.tables import table
 from hexzero.evaluation.arena import MatchResult
 from hexzero.evaluation.matches import Fixture
 from hexzero.evaluation.openings import Openings
 from hexzero.evaluation.ratings import Rating
-from hexzero.evaluation.scoring import (
-    Progress,
-    Scoring,
-    Spec,
-    game_for,
-    open_players,
-    require_effect,
-    search_of,
-)
+from hexzero.evaluation.scoring import Progress, Scoring, Spec, game_for, scored_players, search_of
 from hexzero.evaluation.tournament import expand_runs, plot_ratings, round_robin
 from hexzero.games import describe
 from hexzero.players.bots import SIMPLE_BOTS
+from hexzero.studies.rows import COMPUTE, Row, as_csv, shared_counter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,42 +27,6 @@ if TYPE_CHECKING:
 
 GAMES = 40
 OPPONENTS = 6
-# What a checkpoint may record of its cost, with the axis's title. Releases 0.1 and 0.2 have three.
-COMPUTE = {
-    "core_seconds": "core-seconds of training",
-    "minutes": "minutes of training",
-    "evaluations": "network evaluations in self-play",
-    "positions": "positions of self-play",
-    "games": "games of self-play",
-    "step": "gradient steps",
-}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Row:
-    """One player. What it lacks is None."""
-
-    run: str | None = None
-    label: str  # a run's setting, or any other player's name
-    seed: int | None = None
-    step: int | None = None
-    games: int | None = None  # of self-play
-    evaluations: int | None = None
-    core_seconds: float | None = None
-    elo: float
-    low: float
-    high: float
-    bound: str | None  # as in `Rating`
-    positions: int | None = None
-    minutes: float | None = None
-    player: str
-    scoring: str | None = None  # how a network played
-
-
-def _cell(value: object) -> object:
-    """A spreadsheet would run text that begins like a formula."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
 
 
 @dataclass(frozen=True)
@@ -107,49 +63,30 @@ class Standings:
         }
 
     def __str__(self) -> str:
-        width = max(len("player"), *(len(rating.name) for rating in self.ratings))
-        settings = {row.player: f"  {row.label}" for row in self.rows if row.run}
-        notes = {"at least": "  no upper limit is known", "at most": "  no lower limit is known"}
-        lines = [
-            f"{self._title}; {len(self.matches)} matches, {self.faults} faults",
-            f"{'player':{width}}     Elo    95% interval  games  score",
-        ]
+        settings = {row.player: row.label for row in self.rows if row.run}
+        notes = {"at least": "no upper limit is known", "at most": "no lower limit is known"}
+        rows = [["player", "Elo", "95% interval", "games", "score", ""]]
         for r in self.ratings:
             span = "anchor" if r.name == self.anchor else "{:+.0f} to {:+.0f}".format(*r.interval)
-            lines.append(
-                f"{r.name:{width}}  {r.elo:+6.0f}  {span:>14}  {r.games:5}  {r.score:5.3f}"
-                + settings.get(r.name, "") * (len(set(settings.values())) > 1)
-                + notes.get(r.bound or "", "")
-            )
-        return "\n".join(lines)
+            label = settings.get(r.name, "") * (len(set(settings.values())) > 1)
+            remark = f"{label}  {notes.get(r.bound or '', '')}".strip()
+            rows.append([r.name, f"{r.elo:+.0f}", span, str(r.games), f"{r.score:.3f}", remark])
+        title = f"{self._title}; {len(self.matches)} matches, {self.faults} faults"
+        return f"{title}\n{table(rows, left=(0, 5))}"
 
     def csv(self) -> str:
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(field.name for field in fields(Row))
-        writer.writerows(map(_cell, asdict(row).values()) for row in self.rows)
-        return text.getvalue()
+        return as_csv(self.rows)
 
     def plot(self, compute: str | None = None) -> "Figure":
         """Elo against `compute` if there are runs, and otherwise each player's interval."""
-        if compute := _compute([asdict(row) for row in self.rows], compute or self.compute):
+        if compute := shared_counter([asdict(row) for row in self.rows], compute or self.compute):
             from hexzero.studies.strength_plot import plot_strength
 
-            figure = plot_strength(self.rows, compute, COMPUTE[compute], self.anchor)
+            figure = plot_strength(self.rows, compute, self.anchor)
         else:
             figure = plot_ratings(self.ratings, self.anchor)
         figure.suptitle(self._title, size=10, parse_math=False)
         return figure
-
-
-def _compute(players: Sequence[Mapping[str, Any]], wanted: str | None) -> str | None:
-    """A counter that all the runs' checkpoints have."""
-    of_runs = [player for player in players if player.get("run")]
-    known = [key for key in COMPUTE if of_runs and all(p.get(key) is not None for p in of_runs)]
-    if wanted and wanted not in known:
-        choice = f"choose from {', '.join(known)}" if known else "there is no run to plot"
-        raise InputError(f"not every run has recorded {wanted}: {choice}")
-    return wanted or next(iter(known), None)
 
 
 def _enter_runs(
@@ -174,7 +111,6 @@ def _enter_runs(
 
 
 def _counters(spec: str, game: str) -> dict[str, Any]:
-    from hexzero.base.bundled import checkpoint_named
     from hexzero.nn.checkpoint import load_checkpoint
 
     training = load_checkpoint(checkpoint_named(spec, game)).training
@@ -234,9 +170,7 @@ def rate(
     if len(specs) < 2:
         raise InputError("a round robin needs a player besides the anchor")
 
-    with ExitStack() as stack:
-        opened = open_players(specs, [how] * len(specs), stack, game, seed)
-        require_effect((how, opened))
+    with scored_players(specs, [how], game, seed) as opened:
         fixture = Fixture.of(game_for(opened, game, options), games, GAMES, openings)
         if runs:
             from hexzero.studies.sweeps import warn_of_other_rules
@@ -248,7 +182,7 @@ def rate(
         for spec, player in zip(specs, opened, strict=True):
             if search_of(player):
                 known[spec] |= _counters(spec, fixture.start.game) | {"scoring": str(how)}
-        compute = _compute(list(known.values()), compute)
+        compute = shared_counter(list(known.values()), compute)
         # Neighbours play first, and those that have trained as long make the closest matches.
         order = sorted(specs, key=lambda spec: known[spec].get(compute or "") or 0)
         ratings, matches = round_robin(

@@ -1,14 +1,12 @@
 """Elo against compute: a line for each setting, with a band over its seeds."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from hexzero.studies.standings import Row
+from hexzero.studies.rows import COMPUTE, Row
 
 Table = NDArray[np.float64]  # a run's checkpoints: compute, Elo, and the interval's two ends
 
@@ -32,7 +30,7 @@ def line_and_band(runs: Sequence[Table]) -> Table:
     return np.array([at, elo.mean(0), elo.min(0), elo.max(0)])
 
 
-def plot_strength(rows: Sequence["Row"], compute: str, title: str, anchor: str) -> Figure:
+def plot_strength(rows: Sequence[Row], compute: str, anchor: str) -> Figure:
     """Players that are not of a run are level lines."""
     settings: dict[str, dict[str, list[Row]]] = {}
     for row in rows:
@@ -60,7 +58,7 @@ def plot_strength(rows: Sequence["Row"], compute: str, title: str, anchor: str) 
             name.set(transform=axes.get_yaxis_transform(), color="#555", parse_math=False)
     for text in figure.legend(lines, names, loc="outside lower center", frameon=False).get_texts():
         text.set_parse_math(False)
-    axes.set_xlabel(title)
+    axes.set_xlabel(COMPUTE[compute])
     axes.set_ylabel(f"Elo above {anchor[-48:]}", parse_math=False)
     axes.grid(alpha=0.3)
     return figure

@@ -20,11 +20,12 @@ from hexzero.runs.manifest import PLACE_KEYS, label_of
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
 class SweptRun:
-    path: Path
-    config: TrainConfig
-    overrides: dict[str, str]
+    def __init__(self, path: Path) -> None:
+        manifest = run_manifest(path)
+        self.path, self.overrides = path, manifest.overrides
+        self.config = parse(TrainConfig, manifest.config)
+        self.release = manifest.starts[0]["versions"]["hexzero"] if manifest.starts else None
 
     @property
     def setting(self) -> dict[str, str]:
@@ -88,11 +89,8 @@ def find_runs(folders: Iterable[Path], game: str | None = None) -> list[SweptRun
         for path in paths:
             if not run_checkpoints(path):
                 log.warning("%s has no checkpoint yet, and is left out", path)
-                continue
-            manifest = run_manifest(path)
-            config = parse(TrainConfig, manifest.config)
-            if game in (None, config.game.name):
-                runs[path.resolve()] = SweptRun(path, config, manifest.overrides)
+            elif game in (None, (run := SweptRun(path)).config.game.name):
+                runs[path.resolve()] = run
     if len(names := sorted({run.config.game.name for run in runs.values()})) > 1:
         raise InputError(f"the runs are of {' and '.join(names)}: choose one game with --game")
     return _without_repeats(list(runs.values()))

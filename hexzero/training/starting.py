@@ -132,8 +132,9 @@ def starting(config: TrainConfig, named: Collection[str]) -> Iterator[Start]:
         callbacks, sources, network = _parts(config, named)
         probing = time.monotonic()
         with checked_paths(config, resources.device):
-            began += time.monotonic() - probing  # or a short run's first start would be all probe
             learner = Learner(network, config.learner, resources.device, config.seed)
+            # The probe and the optimiser's imports would take all of a short run's budget.
+            began += time.monotonic() - probing
             yield Start(resources, sources, callbacks, learner, began)
     finally:
         torch.set_num_threads(threads)

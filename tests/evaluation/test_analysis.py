@@ -10,7 +10,7 @@ import pytest
 import reference as ref
 
 import hexzero
-from hexzero.cli import records as record_commands
+from hexzero.cli import output
 from hexzero.evaluation.analysis import FULL_SEARCH_STONES, GameAnalysis
 from hexzero.records.files import parse_record
 from hexzero.records.record import other_frame
@@ -122,8 +122,8 @@ def test_a_broken_game_leaves_the_others_to_analyze(cli, tmp_path, caplog):
 
 
 def test_progress_goes_to_standard_error(capsys, monkeypatch):
-    monkeypatch.setattr(record_commands, "SECONDS_BETWEEN_LINES", 0)
-    with record_commands.shown_progress("analysing") as progress:
+    monkeypatch.setattr(output, "SECONDS_BETWEEN_LINES", 0)
+    with output.shown_progress("analysing") as progress:
         GameAnalysis(parse_record("a1 b2"), hexzero.load_player("uct:10"), progress)
     out, err = capsys.readouterr()
     assert not out.strip() and re.findall(r"(\d) of 3", err) == ["1", "2", "3"]

@@ -78,7 +78,7 @@ def test_writing_shows_progress_and_holds_little_of_the_data(cli, tiny, tmp_path
     hexzero.write_record(hexzero.Record(start, moves), game := tmp_path / "game.sgf")
     settings = f"records={game}", "replay.min_positions=2000", "max_steps=1"
     run = hexzero.train([*tiny, *settings, f"run_dir={tmp_path / 'run'}"], progress=False)
-    monkeypatch.setattr("hexzero.cli.records.SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr("hexzero.cli.output.SECONDS_BETWEEN_LINES", 0)
     monkeypatch.setattr("sys.stderr", said := io.StringIO())
     tracemalloc.start()  # it sees NumPy's arrays, and bytes
     try:

@@ -11,8 +11,9 @@ from hexzero.base.bundled import VERSION
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.config import TrainConfig, differences, flatten, parse
 from hexzero.recipes.overrides import as_named
-from hexzero.runs.directory import STATE, is_run, numbered, require_unused, run_manifest
+from hexzero.runs.directory import STATE, is_run, numbered, require_unused
 from hexzero.runs.manifest import PLACE_KEYS, named_by
+from hexzero.studies.sweeps import SweptRun
 from hexzero.training.budget import Budget, Counters
 from hexzero.training.curves import read_curves
 
@@ -40,13 +41,7 @@ class Job:
         return named_by(map(as_named, self.texts))
 
 
-class Run:
-    def __init__(self, path: Path) -> None:
-        manifest = run_manifest(path)
-        self.path, self.overrides = path, manifest.overrides
-        self.config = parse(TrainConfig, manifest.config)
-        self.release = manifest.starts[0]["versions"]["hexzero"] if manifest.starts else None
-
+class Run(SweptRun):
     def _counters(self) -> Counters | None:
         try:
             newest = [*numbered(self.path / "state", "state").values()][-1]
