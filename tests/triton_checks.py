@@ -127,12 +127,12 @@ def check_nan_is_kept(where="cpu"):
     assert out[0].isnan().all() and out[-1].isfinite().all()
 
 
-def network_errors():
+def network_errors(block):
     """The whole network in bf16, fused and plain, against float32: outputs, then gradients."""
     from hexzero.kernels import triton_ops
 
     network, batch = (
-        network_for(channels=32, blocks=2),
+        network_for(channels=32, blocks=2, block=block),
         GraphBatch.from_states(some_states(), "tactical"),
     )
 

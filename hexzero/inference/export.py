@@ -28,14 +28,14 @@ def _rebuilt(network: Network) -> Network:
 
 def _pack(network: Network, bits: int) -> PackedNetwork:
     """Kernels that lack so few bits take the next width up."""
-    blocks, kinds = cpu_blocks.flatten(network.describe_blocks())
+    blocks, pooled, normalised = cpu_blocks.flatten(network.describe_blocks(), network.before_heads)
     stem = network.stem
     parts = [stem.weight, stem.bias, network.policy.weight, *network.value.parameters()]
     ends = torch.cat([part.flatten() for part in parts])
     channels, features = stem.weight.shape
     siblings = network.inputs.siblings
     return PackedNetwork(
-        blocks.numpy(), kinds, False, ends.numpy(), features, channels, siblings, bits
+        blocks.numpy(), pooled, normalised, ends.numpy(), features, channels, siblings, bits
     )
 
 

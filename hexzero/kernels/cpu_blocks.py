@@ -1,10 +1,10 @@
 """All of the built-in residual blocks as one native operation, with its gradient."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from hexzero._core import BlockPass
 from hexzero.graphs.batch import GraphBatch
@@ -14,8 +14,9 @@ from hexzero.kernels import cpu_ops
 class Described(NamedTuple):
     """A block of a kind that the core knows, with its weights in the order of blocks.hpp."""
 
-    kind: Literal["relu", "relu_pooled"]
     weights: list[Tensor]
+    pooled: bool
+    normalised: bool
 
 
 def suits(x: Tensor) -> bool:
@@ -23,23 +24,32 @@ def suits(x: Tensor) -> bool:
     return cpu_ops.suits(x) and cpu_ops.in_fixed_point() and torch.is_grad_enabled()
 
 
-def flatten(blocks: Sequence[Described]) -> tuple[Tensor, list[bool]]:
-    """The blocks' weights end to end, and their kinds, as the core takes them."""
-    weights = torch.cat([part.flatten() for block in blocks for part in block.weights])
-    return weights, [block.kind == "relu_pooled" for block in blocks]
+def flatten(blocks: Sequence[Described], last: nn.Module) -> tuple[Tensor, list[bool], bool]:
+    """As the core takes them: the weights end to end, and the blocks' kinds.
+
+    `last` is the norm and ReLU after normalised blocks, which the core runs too, or an identity.
+    """
+    parts = [*(part for block in blocks for part in block.weights), *last.parameters()]
+    weights = torch.cat([part.flatten() for part in parts])
+    return weights, [block.pooled for block in blocks], blocks[0].normalised
 
 
 class _Blocks(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, weights: Tensor, kinds: list[bool], batch: GraphBatch
+        ctx: Any,
+        x: Tensor,
+        weights: Tensor,
+        pooled: list[bool],
+        normalised: bool,
+        batch: GraphBatch,
     ) -> Tensor:
         out = x.new_empty(x.shape)
         ctx.weight_count = len(weights)
         ctx.native = BlockPass(
             weights.detach().numpy(),
-            kinds,
-            False,
+            pooled,
+            normalised,
             x.detach().numpy(),
             batch.neighbors.numpy(),
             batch.node_ptr.numpy(),
@@ -56,9 +66,9 @@ class _Blocks(torch.autograd.Function):
         ctx.native.backward(
             grad_out.numpy(), grad_x.numpy(), grad_weights.numpy(), torch.get_num_threads()
         )
-        return grad_x, grad_weights, None, None
+        return grad_x, grad_weights, None, None, None
 
 
-def run(blocks: Sequence[Described], x: Tensor, batch: GraphBatch) -> Tensor:
-    """`for block in blocks: x = block(x, batch)`."""
-    return _Blocks.apply(x, *flatten(blocks), batch)
+def run(blocks: Sequence[Described], last: nn.Module, x: Tensor, batch: GraphBatch) -> Tensor:
+    """`for block in blocks: x = block(x, batch)`, and then `last(x)`."""
+    return _Blocks.apply(x, *flatten(blocks, last), batch)

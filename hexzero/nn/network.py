@@ -155,13 +155,14 @@ class Network(nn.Module):
         return dataclasses.replace(batch, x=torch.cat(columns, dim=1))
 
     def _run_trunk(self, x: Tensor, batch: GraphBatch) -> Tensor:
-        if self.native_blocks and cpu_blocks.suits(x) and not _hooked(self.blocks):
-            return self.before_heads(cpu_blocks.run(self.describe_blocks(), x, batch))
+        last = self.before_heads
+        if self.native_blocks and cpu_blocks.suits(x) and not _hooked(self.blocks, last):
+            return cpu_blocks.run(self.describe_blocks(), last, x, batch)
         for block in self.blocks:
             shape, x = x.shape, block(x, batch)
             if not isinstance(x, Tensor) or x.shape != shape:
                 raise InputError(f"model.block must return the new x, of the shape {list(shape)}")
-        return self.before_heads(x)
+        return last(x)
 
     def _run_body(self, batch: GraphBatch) -> Mapping[str, Tensor]:
         if self.body is not None:
@@ -184,11 +185,10 @@ class Network(nn.Module):
         return {name: t if name == "nodes" else t.float() for name, t in outputs.items()}
 
 
-def _hooked(module: nn.Module) -> bool:
+def _hooked(*parts: nn.Module) -> bool:
     """The core would pass by the hooks with which a callback looks at the learner's layers."""
-    return any(
-        m._forward_hooks or m._forward_pre_hooks or m._backward_hooks for m in module.modules()
-    )
+    modules = (module for part in parts for module in part.modules())
+    return any(m._forward_hooks or m._forward_pre_hooks or m._backward_hooks for m in modules)
 
 
 def _checked(outputs: object, batch: GraphBatch, has_heads: bool) -> Mapping[str, Tensor]:

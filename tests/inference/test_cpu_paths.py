@@ -112,7 +112,7 @@ def through_blocks(blocks, x, batch, run):
 
 
 def natively(blocks, x, batch):
-    return cpu_blocks.run([block.describe() for block in blocks], x, batch)
+    return cpu_blocks.run([block.describe() for block in blocks], torch.nn.Identity(), x, batch)
 
 
 def one_by_one(blocks, x, batch):

@@ -55,8 +55,9 @@ def test_the_activation_keeps_nan(interpreter):
     interpreter(checks.check_nan_is_kept)
 
 
-def test_the_network_uses_every_kernel_and_loses_no_more_than_bf16_does(interpreter):
-    fused, plain, launched = interpreter(checks.network_errors)
+@pytest.mark.parametrize("block", ["relu", "normalised"])
+def test_the_network_uses_every_kernel_and_loses_no_more_than_bf16_does(interpreter, block):
+    fused, plain, launched = interpreter(checks.network_errors, block)
     assert launched == KERNELS
     # The interpreter rounds towards zero, so its errors add up where a GPU's would cancel.
     assert all(0 < ours < 6 * theirs < 0.1 for ours, theirs in zip(fused, plain, strict=True))

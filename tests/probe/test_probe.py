@@ -64,11 +64,11 @@ def test_paths_that_do_not_apply_are_not_called_checked():
 
 
 def test_a_native_network_that_misses_a_direction_fails(monkeypatch):
-    def flatten(blocks, right=cpu_blocks.flatten):
-        weights, pooled = right(blocks)
+    def flatten(blocks, last, right=cpu_blocks.flatten):
+        weights, *kinds = right(blocks, last)
         if not weights.requires_grad and not fast_paths.switched_off() & {"fixed_point"}:
             weights[16 * 16 : 2 * 16 * 16] = 0
-        return weights, pooled
+        return weights, *kinds
 
     monkeypatch.setattr(cpu_blocks, "flatten", flatten)
     last = list(run_checks(spec_for(), CPU, CPU_PATHS))[-1]

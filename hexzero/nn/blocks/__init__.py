@@ -10,9 +10,10 @@ from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part, find_class
 from hexzero.config import ModelConfig
 from hexzero.graphs.batch import BatchSpec
+from hexzero.nn.blocks.normalised import NormalisedBlock
 from hexzero.nn.blocks.relu import ReluBlock
 
-BUILT_IN: dict[str, type[nn.Module]] = {"relu": ReluBlock}
+BUILT_IN: dict[str, type[nn.Module]] = {"relu": ReluBlock, "normalised": NormalisedBlock}
 
 
 def block_class(model: ModelConfig) -> type[nn.Module]:

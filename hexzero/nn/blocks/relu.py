@@ -74,5 +74,4 @@ class ReluBlock(Block):
         if not self._fast:
             return None
         weights = [self.first.kernel, self.first.bias, self.second.kernel, self.second.bias]
-        kind = "relu" if self.summary is None else "relu_pooled"
-        return Described(kind, weights + self.pool_readers())
+        return Described(weights + self.pool_readers(), self.summary is not None, normalised=False)

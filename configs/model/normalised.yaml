@@ -1,0 +1,2 @@
+# A layer norm ahead of each block, and one ahead of the heads.
+block: normalised

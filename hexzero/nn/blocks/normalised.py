@@ -1,0 +1,52 @@
+"""A block with a layer norm ahead of its convolutions. Its trunk takes either sign."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from torch import Tensor, nn
+
+from hexzero.graphs.batch import BatchSpec, GraphBatch
+from hexzero.kernels import ops, torch_ops
+from hexzero.kernels.cpu_blocks import Described
+from hexzero.nn.blocks.base import Block
+from hexzero.nn.conv import DirectionConv
+
+
+class NormalisedBlock(Block):
+    """x + conv(relu(conv(relu(layer_norm(x))))). A pooled one adds a summary of the whole graph.
+
+    Each convolution reads the output of a ReLU, as the 8-bit kernels need.
+    """
+
+    fused_bytes: ClassVar[Mapping[str, tuple[int, int]]] = {
+        "cpu_kernels": (24, 12),
+        "triton": (40, 9),
+    }
+
+    def __init__(self, spec: BatchSpec, channels: int, pooled: bool = False) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(channels)
+        self.first = DirectionConv(channels, mirrored=spec.mirrored)
+        self.second = DirectionConv(channels, 0.1, activation=False, mirrored=spec.mirrored)
+        self.summary = nn.Linear(2 * channels, channels, bias=False) if pooled else None
+        if self.summary is not None:
+            nn.init.zeros_(self.summary.weight)
+
+    def forward(self, x: Tensor, batch: GraphBatch) -> Tensor:
+        # The trunk stays in float32 under autocast, or a deep block's small step would round away.
+        x = x.to(self.norm.weight.dtype)
+        hidden = self.first(self.norm(x).to(torch_ops.autocast_dtype(x)).relu(), batch)
+        if self.summary is not None:
+            x = ops.add_per_graph(x, self.summary(ops.pool(hidden, batch)), batch)
+        return self.second(hidden, batch, x)
+
+    def hidden_matrices(self) -> list[Tensor]:
+        return [self.first.matrix, self.second.matrix]
+
+    def pool_readers(self) -> list[Tensor]:
+        return [] if self.summary is None else [self.summary.weight]
+
+    def describe(self) -> Described:
+        weights = [self.norm.weight, self.norm.bias]
+        weights += [self.first.kernel, self.first.bias, self.second.kernel, self.second.bias]
+        return Described(weights + self.pool_readers(), self.summary is not None, normalised=True)
