@@ -116,6 +116,11 @@ def test_a_users_parts_pass_where_they_are_right(model, monkeypatch):
     assert all(check.ok for check in found.values()), found
     assert found["int8"].skipped and not found["fixed_point"].skipped
     (cuda := Cuda()).install(monkeypatch)
+    # CUDA's autocast widens this. The CPU's does not, and sums its gradients in bf16.
+    norm = torch.nn.functional.layer_norm
+    monkeypatch.setattr(
+        torch.nn.functional, "layer_norm", lambda x, *a, **k: norm(x.float(), *a, **k)
+    )
     monkeypatch.setattr(device, "has_bf16", lambda _: True)
     with fast_paths.without(["cpu_kernels", "triton"]):
         on_gpu = list(run_checks(spec, CPU, ["bf16", "cuda_graphs"]))
