@@ -9,12 +9,13 @@ from typing import Any
 
 import torch
 
-from hexzero._core import Replay, kernel_name, time_stages
+from hexzero._core import Replay, describe_encoders, kernel_name, time_stages
 from hexzero.bench import stages, yardstick
+from hexzero.bench.feeding import feed_stand_in
 from hexzero.config import TrainConfig, parse
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU, available_cores, device_name, has_bf16, use_threads
-from hexzero.games import traits
+from hexzero.games import new_game, traits
 from hexzero.graphs.batch import GraphBatch
 from hexzero.inference.export import Export
 from hexzero.inference.lanes import make_lane
@@ -87,6 +88,7 @@ def _game_figures(config: TrainConfig, device: torch.device, seconds: float) -> 
     timings = {
         encoder: [time_stages(root, encoder, int(200 * seconds) + 1) for root in roots]
         for encoder in dict.fromkeys(["plain", "tactical", config.encoder])
+        if encoder in describe_encoders(start)
         if encoder in traits(start).encoders
     }
     resources, on_cpu = plan_resources(config, device), device == CPU
@@ -181,15 +183,10 @@ def run_benchmarks(
     report["matmul_gflops"] = products
     for part in ("network", "learner"):
         report[f"{part}_over_matmul"] = report[f"{part}_gflops"][game] / max(products.values())
-    announce("overlap")
-    # A stand-in a little slower than the host: it is busy throughout only if the two overlap.
-    latency = 1.25 * 1024 / report["host_leaves_per_s_per_core"][game]
-    report["stand_in_busy_share"] = {
-        name: stages.device_busy_share(config, pools, latency, seconds)
-        for name, pools in (("one_pool", 1), ("two_pools", 2))
-    }
+    announce("feeding a stand-in GPU")
+    report["stand_in_gpu"] = feed_stand_in(config, seconds)
     if "hex" in configs:
-        bot, empty = UctBot(50_000), configs["hex"].game.start()
+        bot, empty = UctBot(50_000), new_game("hex")
         report["uct_playouts_per_s"] = 50_000 / stages.seconds_per_call(
             lambda: bot.search(empty), seconds
         )

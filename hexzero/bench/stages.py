@@ -53,16 +53,20 @@ def midgame(start: State, stones: int, seed: int) -> State:
     return state
 
 
+@dataclass
+class NullDevice:
+    """Like a GPU, it serves its lanes in turn, and costs the host nothing."""
+
+    latency: float = 0  # seconds a batch
+    free_at: float = 0
+    batches: int = 0
+
+
 class NullLane:
-    """Takes the batch as a network would, and answers with fixed noise after `latency` seconds.
+    """Takes the batch as a network would, and answers with fixed noise once its device is done."""
 
-    Like a GPU, it serves the lanes that share one `clock` in turn, and costs the host nothing.
-    """
-
-    def __init__(
-        self, buffers: Buffers, latency: float = 0, clock: list[float] | None = None
-    ) -> None:
-        self._buffers, self._latency, self._clock = buffers, latency, clock or [0.0]
+    def __init__(self, buffers: Buffers, device: NullDevice) -> None:
+        self._buffers, self._device = buffers, device
         self._noise = np.random.default_rng(0).uniform(-0.5, 0.5, 1 << 12).astype(np.float32)
         self._calls = 0
 
@@ -70,23 +74,23 @@ class NullLane:
         self._buffers.reserve(graphs, nodes)
         pool.write(*self._buffers.arrays)
         self._size = graphs, nodes
-        self._ready = self._clock[0] = max(self._clock[0], time.perf_counter()) + self._latency
+        device = self._device
+        self._ready = device.free_at = max(device.free_at, time.perf_counter()) + device.latency
+        device.batches += 1
 
     def wait(self) -> Outputs:
         (graphs, nodes), self._calls = self._size, self._calls + 1
         if len(self._noise) < nodes + 1000:
             self._noise = np.resize(self._noise, 2 * nodes + 1000)
-        if self._latency:
+        if self._device.latency:
             time.sleep(max(0, self._ready - time.perf_counter()))
         noise = self._noise[37 * self._calls % 1000 :]
         return noise[:nodes], noise[:graphs]
 
 
-def null_lane(
-    start: State, encoder: str, latency: float = 0, clock: list[float] | None = None
-) -> Lane:
+def null_lane(start: State, encoder: str) -> Lane:
     features, compact, _ = start.encoder_format(encoder)
-    return NullLane(Buffers(features, compact, pinned=False), latency, clock)
+    return NullLane(Buffers(features, compact, pinned=False), NullDevice())
 
 
 def search_seconds_per_leaf(roots: list[State], simulations: int, seconds: float) -> float:
@@ -105,30 +109,18 @@ def search_seconds_per_leaf(roots: list[State], simulations: int, seconds: float
     return seconds_per_call(search, seconds) / search()
 
 
-def selfplay_pool(config: TrainConfig, games: int, seed: int = 0) -> SelfPlayPool:
+def selfplay_pool(config: TrainConfig, games: int) -> SelfPlayPool:
     search = SearchOptions(**config.search.model_dump(exclude={"cache"}))
     options = SelfPlayOptions(games=games, opening_moves=30)
-    return SelfPlayPool([config.game.start()], config.encoder, search, options, seed)
+    return SelfPlayPool([config.game.start()], config.encoder, search, options, 0)
 
 
-def host_leaves_per_second(config: TrainConfig, seconds: float, games: int = 1024) -> float:
+def host_leaves_per_second(config: TrainConfig, seconds: float) -> float:
     """What one core can supply to a GPU: self-play with the default features and no network."""
-    work = [(selfplay_pool(config, games), null_lane(config.game.start(), config.encoder))]
+    work = [(selfplay_pool(config, 1024), null_lane(config.game.start(), config.encoder))]
     drive(work, BATCH_NODES["cuda"], after(seconds / 2))
     began = time.perf_counter()
     return drive(work, BATCH_NODES["cuda"], after(seconds)) / (time.perf_counter() - began)
-
-
-def device_busy_share(config: TrainConfig, pools: int, latency: float, seconds: float) -> float:
-    """The share of time that a stand-in of fixed latency has a batch of 1024 games."""
-    clock, start = [0.0], config.game.start()
-    work = [
-        (selfplay_pool(config, 1024, seed), null_lane(start, config.encoder, latency, clock))
-        for seed in range(pools)
-    ]
-    drive(work, 1 << 24, after(seconds / 4))
-    began = time.perf_counter()
-    return drive(work, 1 << 24, after(seconds)) / 1024 * latency / (time.perf_counter() - began)
 
 
 def quick_replay(config: TrainConfig, threads: int = 1) -> Replay:

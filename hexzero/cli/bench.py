@@ -20,8 +20,8 @@ _ROWS = (
     ("self-play over network", "selfplay_over_network", None, ".2f"),
     ("learner, samples/s", "learner_samples_per_s", None, ",.0f"),
     ("  in GFLOP/s", "learner_gflops", None, ",.0f"),
-    ("over stock PyG, forward", "fast_over_pyg", "forward", ".1f"),
-    ("  in float32", "fast_over_pyg", "forward_float32", ".1f"),
+    ("over stock PyG, search's forward", "fast_over_pyg", "forward", ".1f"),
+    ("  layer by layer in float32", "fast_over_pyg", "forward_float32", ".1f"),
     ("over stock PyG, training step", "fast_over_pyg", "train_step", ".1f"),
     ("fused over plain, forward", "fused_over_plain", "forward", ".1f"),
     ("fused over plain, training step", "fused_over_plain", "train_step", ".1f"),
@@ -59,16 +59,18 @@ def _print_report(report: dict[str, Any]) -> None:
     games = list(report["search_us_per_leaf"])
     rows = [["", *games]]
     for label, key, part, style in _ROWS:
-        if all(figures := [report[key][game] for game in games]):
-            rows.append([label, *(format(f[part] if part else f, style) for f in figures)])
+        figures = [(report[key][g] or {}).get(part) if part else report[key][g] for g in games]
+        if any(figures):
+            rows.append([label, *(format(figure, style) if figure else "" for figure in figures)])
     print(table(rows))
     fastest, rate = max(report["matmul_gflops"].items(), key=lambda item: item[1])
     network, learner = report["network_over_matmul"], report["learner_over_matmul"]
     print(f"fastest dense product: {rate:,.0f} GFLOP/s ({fastest})")
     print(f"In {games[0]} the network reaches {network:.2f} of that, and the learner {learner:.2f}")
-    busy = report["stand_in_busy_share"]
+    fed = report["stand_in_gpu"]
     print(
-        f"stand-in GPU busy: {busy['one_pool']:.0%} with one pool, {busy['two_pools']:.0%} with two"
+        f"a worker keeps a stand-in GPU {fed['busy_share']:.0%} busy, with batches of "
+        f"{fed['batch']} that take {fed['latency_ms']:.1f} ms and are {fed['full_share']:.0%} full"
     )
     if "uct_playouts_per_s" in report:
         print(f"UCT on Hex 11x11: {report['uct_playouts_per_s']:,.0f} playouts/s")

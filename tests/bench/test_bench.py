@@ -4,10 +4,11 @@ import pytest
 from gpu_examples import network_for, some_states
 
 import hexzero
-from hexzero.bench import report, stages, yardstick
+from hexzero.bench import feeding, report, stages, yardstick
 from hexzero.devices.device import CPU
 from hexzero.graphs.batch import GraphBatch
 from hexzero.recipes.composing import compose
+from hexzero.selfplay.worker import POOLS
 
 QUICK = ["--seconds", 0.01, "--loop-seconds", 0]
 
@@ -30,6 +31,12 @@ def test_bench_measures_the_recipe_that_it_is_given(cli, tiny):
         each = figures[f"{part}_over_matmul"] * fastest / figures[f"{part}_{rate}_per_s"]["hex"]
         assert 1 < each / passes / convolutions < 1.3
     assert {"numpy float32", "torch float32", "torch bfloat16"} <= figures["matmul_gflops"].keys()
+
+
+def test_the_stand_in_gpu_is_fed_by_a_real_workers_pools(tiny):
+    fed = feeding.feed_stand_in(compose([*tiny, "selfplay.games=24"]), 0.05)
+    assert fed["batch"] == 24 / POOLS["cuda"]
+    assert 0 < fed["busy_share"] <= 1 and 0 < fed["full_share"] <= 1
 
 
 def test_a_pyg_recipe_is_printed_without_the_rows_that_do_not_apply(cli, tiny):
