@@ -38,7 +38,7 @@ def _over_pyg(
     """
     if not network.standard:
         return None
-    from hexzero.nn.pyg import as_stock_layers
+    from hexzero.nn.stock import as_stock_layers
 
     small = config.learner.model_copy(
         update={"batch_size": min(config.learner.batch_size or 64, 64), "losses": {}}

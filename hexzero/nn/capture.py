@@ -1,8 +1,8 @@
-"""Finds out, by trying, what may be done with a network that has users' parts in it."""
+"""Finds out, by trying, what may be done with a `Network` that has users' parts in it."""
 
 import copy
 import dataclasses
-from typing import TYPE_CHECKING
+from typing import Any
 
 import torch
 
@@ -10,13 +10,10 @@ from hexzero.devices import fast_paths
 from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.examples import random_positions
 
-if TYPE_CHECKING:
-    from hexzero.nn.network import Network
-
 GRAPHS = 3
 
 
-def _with_and_without_padding(network: "Network") -> tuple[GraphBatch, GraphBatch]:
+def _with_and_without_padding(network: Any) -> tuple[GraphBatch, GraphBatch]:
     """Padding is graphs of unlinked nodes with any features, or with no nodes."""
     whole = GraphBatch.from_states(random_positions(network.spec, 12)[::3], network.spec.encoder)
     nodes = int(whole.node_ptr[GRAPHS])
@@ -26,7 +23,7 @@ def _with_and_without_padding(network: "Network") -> tuple[GraphBatch, GraphBatc
     return dataclasses.replace(whole, node_ptr=ends, width=width), whole.head(GRAPHS, nodes)
 
 
-def _busy_copy(network: "Network", training: bool) -> "Network":
+def _busy_copy(network: Any, training: bool) -> Any:
     """A layer that starts at zero would hide what comes before it."""
     twin = copy.deepcopy(network).cpu().train(training)
     for parameter in twin.parameters():
@@ -36,7 +33,7 @@ def _busy_copy(network: "Network", training: bool) -> "Network":
 
 
 @torch.no_grad()
-def obstacle_to_padding(network: "Network", training: bool) -> str | None:
+def obstacle_to_padding(network: Any, training: bool) -> str | None:
     """Why further graphs in a batch would change the outputs for the others, if they would."""
     with torch.random.fork_rng(devices=[]), fast_paths.without(["cpu_kernels"]):
         torch.default_generator.manual_seed(0)
@@ -57,7 +54,7 @@ def obstacle_to_padding(network: "Network", training: bool) -> str | None:
 
 
 @torch.no_grad()
-def obstacle_to_capture(network: "Network") -> str | None:
+def obstacle_to_capture(network: Any) -> str | None:
     """Tensors on the meta device have no data, so whatever would wait for a GPU raises."""
     try:
         batch = _with_and_without_padding(network)[0].to(torch.device("meta"))

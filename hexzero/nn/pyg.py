@@ -1,8 +1,7 @@
 """torch-geometric's convolutions as layers of the network."""
 
-import copy
 import inspect
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 import torch_geometric.nn
@@ -13,10 +12,6 @@ from hexzero.base.errors import InputError
 from hexzero.base.parts import find_class
 from hexzero.config import ModelConfig
 from hexzero.graphs.batch import DEGREE, GraphBatch
-from hexzero.nn.conv import DirectionConv
-
-if TYPE_CHECKING:
-    from hexzero.nn.network import Network
 
 
 class PygConv(nn.Module):
@@ -65,17 +60,3 @@ class PygConv(nn.Module):
             )
         out = out if residual is None else out + residual
         return out.relu() if self.activation else out
-
-
-@torch.no_grad()
-def as_stock_layers(network: "Network") -> "Network":
-    """The same function, with an RGCNConv in place of each DirectionConv."""
-    stock = copy.deepcopy(network)
-    stock.native_blocks = False
-    for name, fast in network.named_modules():
-        if isinstance(fast, DirectionConv):
-            model = ModelConfig(channels=len(fast.bias), conv="RGCNConv", conv_args={"aggr": "add"})
-            stock.set_submodule(name, layer := PygConv(model, 1.0, fast.activation))
-            weights = {"root": fast.kernel[0], "weight": fast.kernel[1:], "bias": fast.bias}
-            layer.conv.load_state_dict(weights)
-    return stock

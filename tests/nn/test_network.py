@@ -14,7 +14,7 @@ from hexzero.kernels import ops, torch_ops
 from hexzero.learning.losses import Targets, losses
 from hexzero.learning.muon import orthogonalize
 from hexzero.nn.network import Network, NetworkSpec
-from hexzero.nn.pyg import as_stock_layers
+from hexzero.nn.stock import as_stock_layers
 
 CPU = torch.device("cpu")
 
