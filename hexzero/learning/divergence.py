@@ -18,11 +18,18 @@ DEAD_PULSES, PULSES = 3, 6  # so many within so many are death; after fewer, uni
 
 
 class DivergenceGuard:
-    """`pulse` is given the step, and says which of the network's outputs is dead, if any."""
+    """`pulse` is given the step, and says which of the network's outputs is dead, if any.
+
+    The weights' growth is counted from a norm of at least `least_norm`.
+    """
 
     def __init__(
-        self, learning_rate: float, pulse: Callable[[int], str | None] = lambda _: None
+        self,
+        learning_rate: float,
+        pulse: Callable[[int], str | None] = lambda _: None,
+        least_norm: float = 0,
     ) -> None:
+        self._least_norm = least_norm
         self._learning_rate, self._pulse, self._step = learning_rate, lru_cache(1)(pulse), 0
         self._dead: deque[bool] = deque(maxlen=PULSES)
         self._limits: dict[str, float] = {}
@@ -37,7 +44,7 @@ class DivergenceGuard:
         if metrics.get("loss/activations") == 0:  # the other losses then stay at a guess's
             wild.append("every unit of the last block was off")
         if norm := metrics.get("learner/weight_norm"):  # huge weights can settle on guessing too
-            self._norms.append(norm)
+            self._norms.append(max(norm, self._least_norm))
             if norm > FACTOR * self._norms[0]:
                 wild.append(f"the weights had grown {norm / self._norms[0]:.0f} times")
         self._wild.append(bool(wild))

@@ -24,6 +24,7 @@ from hexzero.nn.network import Network
 BATCH_SIZE = {"cpu": 64, "cuda": 1024, "mps": 256}
 ASSESSED_POSITIONS = 256
 REVIVAL_POSITIONS = 512
+SMALL_WEIGHT = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ class Learner:
         self, network: Network, config: LearnerConfig, device: torch.device, seed: int
     ) -> None:
         self.network = network.to(device).train()
-        self.average = copy.deepcopy(self.network).requires_grad_(False)
+        self.average = copy.deepcopy(self.network).eval().requires_grad_(False)
         self.batch_size = config.batch_size or BATCH_SIZE[device.type]
         self._config, self._device, self._seed = config, device, seed
         self._optimizer = Optimizer(self.network, config)
@@ -61,6 +62,12 @@ class Learner:
         self._ahead: tuple[int, Samples] | None = None  # with the seed that it was drawn by
         self.pads = device.type != "cpu"
         self._most_nodes = 0
+
+    @property
+    def least_norm(self) -> float:
+        """A user's network may start at 0, and from there its weights grow by any factor."""
+        count = sum(parameter.numel() for parameter in self._parameters)
+        return 0.0 if self.network.body is None else SMALL_WEIGHT * count**0.5
 
     def train(self, replay: Replay, step: int, spent: float = 0) -> dict[str, float]:
         """One update, whose randomness depends only on the seed and the step.
@@ -78,16 +85,22 @@ class Learner:
             )
         metrics["learner/learning_rate"] = rate = self._rate(step, spent)
         self._optimizer.step(rate)
-        # Early weights are soon outdated, so the average looks back a tenth of the run at most.
-        horizon = min(self._config.average_steps, 1 + step / 10)
-        with torch.no_grad():
-            torch._foreach_lerp_(list(self.average.parameters()), self._parameters, 1 / horizon)
-            for kept, live in zip(self.average.buffers(), self.network.buffers(), strict=True):
-                kept.copy_(live)
+        self._update_average(step)
         period = self._config.revive_steps
         if period and (step + 1) % period == 0 and self.network.revivable():
             metrics["learner/revived_units"] = self._revive(replay, step)
         return metrics
+
+    @torch.no_grad()
+    def _update_average(self, step: int) -> None:
+        # Early weights are soon outdated, so the average looks back a tenth of the run at most.
+        share = 1 / min(self._config.average_steps, 1 + step / 10)
+        torch._foreach_lerp_(list(self.average.parameters()), self._parameters, share)
+        # A BatchNorm's statistics must be of the same steps as the weights that they go with.
+        for kept, live in zip(self.average.buffers(), self.network.buffers(), strict=True):
+            if live.is_floating_point():  # `where` spares a mask's infinities
+                live = kept.lerp(live, share).where(kept != live, live)
+            kept.copy_(live)
 
     def _revive(self, replay: Replay, step: int) -> int:
         seed = derive_seed(self._seed, "revival", step)
@@ -121,13 +134,18 @@ class Learner:
         def backward(scale: float) -> Metrics:
             if not self.network.built_in:
                 torch.manual_seed(seed)  # a user's layers may use dropout
+            buffers = [buffer.clone() for buffer in self.network.buffers()]
             values = self._backward(samples, scale)
             numbers = torch.stack([value.detach() for value in values.values()])
             if self.draws_ahead:
                 following = derive_seed(self._seed, "batch", step + 1, 0)
                 self._ahead = following, self._draw(replay, following)
             # The step's one wait for the device, which frees this batch's pinned memory.
-            return dict(zip(values, numbers.tolist(), strict=True))
+            metrics = dict(zip(values, numbers.tolist(), strict=True))
+            if not all_finite(metrics):  # a batch that is dropped must leave no NaN in statistics
+                for buffer, before in zip(self.network.buffers(), buffers, strict=True):
+                    buffer.copy_(before)
+            return metrics
 
         in_fp16 = precision(self._device) == torch.float16
         return self._scale.fit(backward) if in_fp16 else backward(1)
@@ -145,10 +163,9 @@ class Learner:
         values["learner/gradient_norm"] = torch.nn.utils.clip_grad_norm_(
             self._parameters, self._config.clip_norm, foreach=foreach
         )
-        if self.network.body is None:  # a user's weights may start at 0, and so grow by any factor
-            values["learner/weight_norm"] = torch.nn.utils.get_total_norm(
-                self._parameters, foreach=foreach
-            )
+        values["learner/weight_norm"] = torch.nn.utils.get_total_norm(
+            self._parameters, foreach=foreach
+        )
         return values
 
     @torch.no_grad()

@@ -120,6 +120,8 @@ class Network(nn.Module):
                 readers = (m for m in matrices if m.shape[1:] == (len(self.inputs.features),))
                 stem = next(readers, None)
                 matrices = [m for m in matrices if m is not stem]
+        if not set(matrices) <= {p for p in self.parameters() if p.ndim > 1}:
+            raise InputError("hidden_matrices must give parameters of two or more dimensions")
         return [*matrices, *(m.matrix for m in others if isinstance(m, DirectionConv))]
 
     def pool_readers(self) -> list[Tensor]:

@@ -64,7 +64,7 @@ class Trainer:
         cleanup.callback(self._supply.close)
         self._pacer = Pacer(config, start, counters, replay)
         pulse = Pulse(learner, replay.window, has_value=config.learner.value_weight > 0)
-        self._guard = DivergenceGuard(config.learner.learning_rate, pulse.fault)
+        self._guard = DivergenceGuard(config.learner.learning_rate, pulse.fault, learner.least_norm)
         self._curves = Curves(status.run_dir, config, counters, learner)
         self._curves.describe(directory.manifest, self._ladder.players())
         status.latest = self._curves.latest
