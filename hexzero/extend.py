@@ -1,10 +1,11 @@
-"""What your own networks, features, heads, losses and schedules are made from.
+"""What your own blocks, networks, features, heads, losses and schedules are made from.
 
 docs/extending.md shows each in use.
 """
 
 from hexzero.graphs.batch import BatchSpec, GraphBatch
-from hexzero.kernels.ops import pool
+from hexzero.graphs.dense import pad_graphs, unpad_graphs
+from hexzero.kernels.ops import add_per_graph, pool
 from hexzero.learning.losses import ChoiceLoss, Loss, SignLoss, Targets, log_policy
 from hexzero.learning.schedule import Schedule
 from hexzero.nn.blocks.base import Block
@@ -23,6 +24,9 @@ __all__ = [
     "Schedule",
     "SignLoss",
     "Targets",
+    "add_per_graph",
     "log_policy",
+    "pad_graphs",
     "pool",
+    "unpad_graphs",
 ]

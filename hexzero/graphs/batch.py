@@ -91,11 +91,10 @@ class GraphBatch:
     def tensors(self) -> tuple[Tensor, ...]:
         return self.x, self.neighbors, self.node_graph, self.node_ptr
 
-    def to(self, device: torch.device) -> "GraphBatch":
+    def to(self, device: torch.device | str) -> "GraphBatch":
         # Only CUDA orders a copy that does not block against what the host does next.
-        x, links, owners, starts = (
-            tensor.to(device, non_blocking=device.type == "cuda") for tensor in self.tensors()
-        )
+        ordered = torch.device(device).type == "cuda"
+        x, links, owners, starts = (t.to(device, non_blocking=ordered) for t in self.tensors())
         return GraphBatch(x, links, owners, starts, self.width)
 
     def head(self, graphs: int, nodes: int) -> "GraphBatch":

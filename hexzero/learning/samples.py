@@ -29,7 +29,7 @@ class Samples:
             moved(old.value),
             {name: moved(tensor) for name, tensor in old.auxiliary.items()},
         )
-        return Samples(GraphBatch(*(moved(tensor) for tensor in self.batch.tensors())), targets)
+        return Samples(self.batch.to(device), targets)
 
 
 class Sampler:
@@ -58,12 +58,11 @@ class Sampler:
         replay.write(
             x, neighbors, node_graph, node_ptr, legal.numpy(), policy.numpy(), value.numpy()
         )
-        if padded:
-            pad(buffers, graphs, nodes, shape)
-            legal[nodes:], policy[nodes:] = False, 0
+        batch = pad(buffers, graphs, nodes, shape) if padded else buffers.batch.head(*shape)
+        legal[nodes:], policy[nodes:] = False, 0
         auxiliary = {}
         for name, by_node in self._by_node.items():
             size, known = (all_nodes, nodes) if by_node else (all_graphs, graphs)
             auxiliary[name] = torch.full([size], torch.nan, pin_memory=buffers.pinned)
             replay.write_target(name, auxiliary[name].numpy()[:known])
-        return Samples(buffers.batch.head(*shape), Targets(legal, policy, value, auxiliary))
+        return Samples(batch, Targets(legal, policy, value, auxiliary))
