@@ -1,2 +1,3 @@
 # The fast fixed-degree layer: RGCNConv with one relation for each direction.
+block: relu
 conv: direction

@@ -115,6 +115,6 @@ def grow(source: Network, target: Network) -> None:
         if source.spec.model.channels != target.spec.model.channels:
             cause = (
                 "model.channels cannot grow where a layer mixes them all, as a LayerNorm or "
-                "attention does, in a block or before the heads"
+                "attention does, in a block or in its `ends`"
             )
         raise InputError(f"its outputs would change by {gap:.1%}: {cause}. Use it as a `teacher`")

@@ -4,8 +4,10 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from hexzero.base.errors import InputError
-from hexzero.config import TrainConfig, parse
+from hexzero.config import ModelConfig, TrainConfig, flatten, parse
 from hexzero.config.auxiliary import with_auxiliary
+
+_REPAIRS = ("revive_steps", "activation_weight")
 
 
 def _withdraw_unsuited(values: dict[str, Any], stated: Callable[[], Collection[str]]) -> None:
@@ -14,18 +16,48 @@ def _withdraw_unsuited(values: dict[str, Any], stated: Callable[[], Collection[s
         learner["cooldown"] = 0
     if model.get("network") and not values["resume"] and "auxiliary" not in stated():
         values["auxiliary"] = []  # their network need not offer the nodes that a head reads
-    if learner.get("revive_steps") and (model.get("network") or model["conv"] != "direction"):
-        if "learner.revive_steps" in stated():
-            raise InputError("learner.revive_steps applies only to the built-in network and layer")
-        learner["revive_steps"] = 0
+
+
+def _idle_keys(config: TrainConfig) -> dict[str, str]:
+    """Those that this model has no use for, each with the reason."""
+    model = config.model
+    if model.network:
+        keys = [f"model.{name}" for name in ("channels", "blocks", "pool_every", "block", "conv")]
+        keys += [f"learner.{name}" for name in _REPAIRS]
+        return dict.fromkeys(keys, "model.network replaces the built-in network")
+    if model.conv != "direction":
+        return {"learner.revive_steps": "model.conv replaces the built-in layer"}
+    if model.block == ModelConfig().block:
+        return {}
+    from hexzero.nn.blocks import idle_keys  # which imports torch
+
+    return idle_keys(model, config.game.start(), config.encoder)
+
+
+def _refuse(
+    idle: dict[str, str], config: TrainConfig, stated: Callable[[], Collection[str]]
+) -> None:
+    """A default does no harm, and nor does a key of the model that a run has stored."""
+    values, defaults = (flatten(each.model_dump()) for each in (config, TrainConfig()))
+    passed_on = {f"model.{name}": value for name, value in (config.model.network or {}).items()}
+    for key, reason in idle.items():
+        harmless = values[key] in (0, defaults[key], passed_on.get(key))
+        if not (harmless or (config.resume and key.startswith("model."))) and key in stated():
+            raise InputError(
+                f"{key}={values[key]} cannot apply, as {reason}: "
+                f"leave it out, or give {key}={defaults[key]}"
+            )
 
 
 def fitted(values: dict[str, Any], stated: Callable[[], Collection[str]]) -> TrainConfig:
     """`stated` gives the keys that the user has set, which takes a moment."""
     _withdraw_unsuited(values, stated)
     config = parse(TrainConfig, values)
+    idle = _idle_keys(config)
+    _refuse(idle, config, stated)
     if config.resume:
         return config
+    values["learner"] |= {name: 0 for name in _REPAIRS if f"learner.{name}" in idle}
     parts = with_auxiliary(config.auxiliary, config.model.heads, config.learner.losses)
     values["model"]["heads"], values["learner"]["losses"] = parts
     return parse(TrainConfig, values)

@@ -34,7 +34,7 @@ def copy_key(key: str, source: dict[str, Any], target: dict[str, Any]) -> None:
     first, _, rest = key.partition(".")
     value = source.get(first, _MISSING)
     if rest and isinstance(value, dict):
-        old = target.get(first) or {}
+        old = target[first] if isinstance(target.get(first), dict) else {}
         replaced = value.get("_target_", old.get("_target_")) != old.get("_target_")
         target[first] = {} if replaced else old
         copy_key(rest, value, target[first])

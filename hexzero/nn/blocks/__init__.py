@@ -4,19 +4,22 @@ import inspect
 from functools import partial
 from typing import Any
 
+import torch
 from torch import nn
 
+from hexzero._core import State
 from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part, find_class
 from hexzero.config import ModelConfig
 from hexzero.graphs.batch import BatchSpec
+from hexzero.nn.blocks.base import declared
 from hexzero.nn.blocks.normalised import NormalisedBlock
 from hexzero.nn.blocks.relu import ReluBlock
 
 BUILT_IN: dict[str, type[nn.Module]] = {"relu": ReluBlock, "normalised": NormalisedBlock}
 
 
-def block_class(model: ModelConfig) -> type[nn.Module]:
+def _class_of(model: ModelConfig) -> type[nn.Module]:
     if not isinstance(model.block, str):
         return find_class(str(model.block["_target_"]), nn.Module, "model.block._target_")
     if model.block not in BUILT_IN:
@@ -27,20 +30,32 @@ def block_class(model: ModelConfig) -> type[nn.Module]:
     return BUILT_IN[model.block]
 
 
-def follows_pool_every(model: ModelConfig) -> bool:
+def _follows_pool_every(model: ModelConfig) -> bool:
     fixed = isinstance(model.block, dict) and "pooled" in model.block
-    return "pooled" in inspect.signature(block_class(model)).parameters and not fixed
+    return "pooled" in inspect.signature(_class_of(model)).parameters and not fixed
 
 
 def build_block(model: ModelConfig, spec: BatchSpec, place: int) -> nn.Module:
     """`place` counts from 1."""
     given: dict[str, Any] = {}
-    if follows_pool_every(model):
+    if _follows_pool_every(model):
         given["pooled"] = model.pool_every > 0 and place % model.pool_every == 0
     if model.conv != "direction":
         from hexzero.nn.pyg import PygConv  # torch-geometric is slow to import
 
         given["conv"] = partial(PygConv, model)
     if isinstance(model.block, str):
-        return block_class(model)(spec, model.channels, **given)
+        return _class_of(model)(spec, model.channels, **given)
     return build_part(model.block, nn.Module, "model.block", spec, model.channels, **given)
+
+
+def idle_keys(model: ModelConfig, start: State, encoder: str) -> dict[str, str]:
+    """The settings that this block has no use for, each with the reason."""
+    with torch.random.fork_rng(devices=[]):
+        block = build_block(model, BatchSpec.of(start, encoder), 1)
+    uses = {
+        "model.pool_every": (_follows_pool_every(model), "takes no `pooled` from the network"),
+        "learner.revive_steps": (declared(block, "revivable")(), "has no `revivable` units"),
+        "learner.activation_weight": (declared(block, "swells"), "does not say that it `swells`"),
+    }
+    return {key: f"{type(block).__name__} {lack}" for key, (use, lack) in uses.items() if not use}
