@@ -18,12 +18,13 @@ from hexzero.devices import cgroups, fast_paths
 from hexzero.devices.device import precision
 from hexzero.evaluation.arena import GAMES_AT_ONCE
 from hexzero.games import traits
-from hexzero.graphs.batch import DEGREE
 from hexzero.inference.cuda_graphs import evaluation_bytes
 from hexzero.inference.driving import BATCH_NODES
 from hexzero.kernels import ops
 from hexzero.learning.learner import BATCH_SIZE, REVIVAL_POSITIONS
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.blocks.base import declared
+from hexzero.nn.spec import NetworkSpec
+from hexzero.resources import tracing
 from hexzero.resources.cards import workers_by_card
 from hexzero.resources.cores import Resources
 from hexzero.selfplay.worker import POOLS, games_in_flight
@@ -33,6 +34,8 @@ PROCESS_BYTES = {"cpu": 170e6, "mps": 400e6, "cuda": 1000e6}
 CONTEXT_BYTES = 500e6  # what CUDA takes on a card for each process
 MOVE_BYTES = 12  # a move with its logit or its target
 TREE_NODE_BYTES = 100
+NODE_BYTES = 200  # in a learner's batch: its features, links, targets and losses
+REVIVAL_BYTES = 20, 54  # for each channel of a node, on a CPU and elsewhere
 STORED_SHARE = 1 / 3  # of a position's moves, that have a target worth storing
 # Weights, average, gradient and optimiser state; and what orders, ratings and saves copy.
 DEVICE_COPIES, HOST_COPIES = 7, 8
@@ -78,39 +81,40 @@ def graph_size(config: TrainConfig) -> tuple[float, float]:
     return nodes, moves
 
 
-def _weight_count(spec: NetworkSpec) -> int:
-    """The built-in network is not built for this, since it may be what does not fit."""
-    if spec.model.network:
-        with torch.random.fork_rng(devices=[]):
-            return sum(parameter.numel() for parameter in Network(spec).parameters())
-    return (spec.model.blocks * 2 * (2 + DEGREE) + 4) * spec.model.channels**2
+def _fused_path(device: torch.device, channels: int) -> str:
+    on_cpu = device.type == "cpu" and precision(device) == torch.float32
+    if on_cpu and channels % 16 == 0 and fast_paths.allowed("cpu_kernels"):
+        return "cpu_kernels"
+    return "triton" if ops.fuses(device, channels) else ""
 
 
 def batch_bytes(config: TrainConfig, device: torch.device, nodes: float) -> float:
     """The peak of a learner's step, or of a revival of units if that is higher."""
-    model, on_cpu = config.model, device.type == "cpu"
-    size = precision(device).itemsize
-    # Bytes for each channel of a node: those of any network, and for each block. Most are traced.
-    if model.conv != "direction":  # it keeps a copy of a layer for each neighbour
-        base, block = 16 + 6 * size, 2 * (2 + DEGREE) * size
-    elif on_cpu and model.channels % 16 == 0 and fast_paths.allowed("cpu_kernels") and size == 4:
-        base, block = 24, 12
-    elif ops.fuses(device, model.channels):
-        base, block = 26, 5
+    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    model, network = config.model, tracing.shallow(spec, 1)
+    known = declared(network.blocks[0], "fused_bytes") if network.built_in else {}
+    if fused := known.get(_fused_path(device, model.channels)):
+        per_node = model.channels * (fused[0] + fused[1] * model.blocks)
     else:
-        base, block = 16 + 7 * size, 7 + size
-    positions = config.learner.batch_size or BATCH_SIZE[device.type]
-    rows = positions * (base + block * model.blocks)
-    if config.learner.revive_steps:
-        rows = max(rows, REVIVAL_POSITIONS * ((16 if on_cpu else 42) + 4 * model.blocks))
-    return nodes * (200 * positions + rows * model.channels)
+        per_node = tracing.learning_bytes(spec, nodes, precision(device))
+    step = (config.learner.batch_size or BATCH_SIZE[device.type]) * (NODE_BYTES + per_node)
+    if config.learner.revive_steps and network.revivable():
+        step = max(step, REVIVAL_POSITIONS * model.channels * REVIVAL_BYTES[device.type != "cpu"])
+    return nodes * step
+
+
+def _leaf_bytes(spec: NetworkSpec, device: torch.device, nodes: float) -> float:
+    """For each node of a search's batch."""
+    if tracing.shallow(spec, 1).built_in:
+        return evaluation_bytes(device, spec.model.channels)
+    return tracing.searching_bytes(spec, nodes, precision(device))
 
 
 def needs(config: TrainConfig, resources: Resources) -> list[Need]:
     """On the trainer's machine, once the network is trained and the replay window is full."""
     spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
     kind, search, rated = resources.device.type, config.search, config.evaluation
-    weights, (nodes, moves) = 4 * _weight_count(spec), graph_size(config)
+    weights, (nodes, moves) = tracing.weight_bytes(spec), graph_size(config)
     workers = 0 if config.selfplay.address else resources.workers
     players = workers + resources.trainer_plays
     games = config.selfplay.games or games_in_flight(spec, kind)
@@ -121,7 +125,7 @@ def needs(config: TrainConfig, resources: Resources) -> list[Need]:
         min(rated.games, GAMES_AT_ONCE) * rated.simulations * (rated.share > 0),
     )
     position = 2 * MOVE_BYTES + MOVE_BYTES * STORED_SHARE * moves
-    sized = "model.channels or model.blocks"
+    sized = "the network's size" if config.model.network else "model.channels or model.blocks"
     parts = [
         Need((1 + workers) * PROCESS_BYTES[kind], "the processes", "selfplay.workers"),
         Need(weights * (HOST_COPIES + 2 * players), "copies of the model", sized),
@@ -135,7 +139,7 @@ def needs(config: TrainConfig, resources: Resources) -> list[Need]:
         for place, (card, count) in enumerate(cards or [(None, workers)]):
             device = resources.device if card is None else torch.device("cuda", card)
             processes = count + (place == 0)  # the trainer evaluates too, in its matches
-            evaluation = processes * leaves * evaluation_bytes(device, config.model.channels)
+            evaluation = processes * leaves * _leaf_bytes(spec, device, nodes)
             copies = 2 * processes + DEVICE_COPIES * (place == 0)
             parts.append(Need(weights * copies, "the model", sized, card))
             if card is not None:

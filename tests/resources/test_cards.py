@@ -179,3 +179,14 @@ def test_a_process_that_holds_an_exclusive_card_does_without_what_it_cannot_chec
     )
     assert running._failures(network_for().spec, torch.device("cuda"), []).keys() == {*GPU_PATHS}
     assert probed == [CPU]
+
+
+def test_the_estimate_holds_a_revival():
+    config = compose(["game.size=9", "curriculum=[]", "learner.batch_size=1"])
+    learner, allocator = Learner(default_network(config), config.learner, CPU, 0), Allocator(16)
+    replay = quick_replay(config)
+    for without, kind in ([], "cpu"), (["cpu_kernels"], "mps"):
+        with fast_paths.without(without), allocator:
+            learner._revive(replay, 0)
+        estimate = 16 * memory.batch_bytes(config, torch.device(kind), 81)
+        assert allocator.peak < estimate < 1.4 * allocator.peak
