@@ -41,10 +41,10 @@ def installed(tmp_path):
 def test_the_example_trains_resumes_and_plays(installed, tmp_path):
     (folder := tmp_path / "work" / "conf" / "experiment").mkdir(parents=True)
     (folder / "mine.yaml").write_text(blocks("yaml")[0] + "evaluation: { final_games: 0 }\n")
-    (tmp_path / "work" / "my_ideas.py").write_text(blocks("python")[0])
+    (tmp_path / "work" / "my_ideas.py").write_text(blocks("python")[1])
     where = "python -c \"import hexzero.base.bundled as b; print(b.bundled('checkpoints'))\"\n"
     done = subprocess.run(
-        ["sh", "-ec", where + blocks("sh")[0]],
+        ["sh", "-ec", where + blocks("sh")[1]],
         cwd=tmp_path / "work",
         env=os.environ | {"PATH": f"{installed}:{os.environ['PATH']}", "PYTHONPATH": ""},
         capture_output=True,

@@ -39,7 +39,7 @@ def mine(name, **arguments):
 @pytest.fixture
 def my_ideas(tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs" / "extending.md").read_text()
-    source = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    source = re.search(r"`my_ideas.py`:\s*```python\n(.*?)```", page, re.DOTALL)[1]
     (tmp_path / "my_ideas.py").write_text(source + FAULTY)
     monkeypatch.syspath_prepend(tmp_path)
     yield __import__("my_ideas")
