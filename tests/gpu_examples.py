@@ -10,7 +10,8 @@ from hexzero.devices.device import CPU
 from hexzero.graphs.batch import GraphBatch
 from hexzero.inference.export import Export
 from hexzero.inference.lanes import make_lane
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 
 
 def network_for(game="hex", seed=0, encoder="tactical", **model):

@@ -19,7 +19,8 @@ from hexzero.inference.driving import BATCH_NODES, Lane, Outputs, Pool, drive, e
 from hexzero.inference.lanes import TorchLane
 from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import weights_of
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 from hexzero.selfplay.worker import GAMES_IN_FLIGHT, Order, Recipe, Worker
 
 

@@ -11,7 +11,8 @@ from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.parts import READY_MADE
 from hexzero.base.storage import Arrays, Format
 from hexzero.config import parse
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 
 CHECKPOINT = Format("checkpoint", 2)
 

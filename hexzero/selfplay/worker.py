@@ -21,7 +21,8 @@ from hexzero.inference.driving import BATCH_NODES, Lane, drive
 from hexzero.inference.export import Export
 from hexzero.inference.lanes import make_lane
 from hexzero.nn.examples import random_positions
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 from hexzero.selfplay.games import join_games
 from hexzero.selfplay.slots import Stagger, WeightLog
 

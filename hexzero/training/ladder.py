@@ -17,7 +17,7 @@ from hexzero.evaluation.solved import SOLVED_SIZES, VALUED_SIZES, solved_share, 
 from hexzero.games import mover, traits
 from hexzero.learning.learner import prefixed, under
 from hexzero.nn.checkpoint import build_network
-from hexzero.nn.network import NetworkSpec
+from hexzero.nn.spec import NetworkSpec
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.loading import load_player
 from hexzero.players.network import NetworkPlayer

@@ -18,7 +18,8 @@ from hexzero.devices.device import CPU, use_threads
 from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import load_checkpoint
 from hexzero.nn.growth import grow
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 from hexzero.probe.running import checked_paths
 from hexzero.resources.cards import check_sharing
 from hexzero.resources.cores import Resources, plan_resources

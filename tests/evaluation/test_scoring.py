@@ -14,7 +14,8 @@ from hexzero.evaluation.ratings import fit_ratings
 from hexzero.evaluation.scoring import Scoring
 from hexzero.learning.learner import under
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 from hexzero.players.network import NetworkPlayer
 from hexzero.recipes.composing import compose
 from hexzero.runs.directory import STATE

@@ -20,7 +20,8 @@ from hexzero.inference.driving import evaluate_in
 from hexzero.kernels import cpu_blocks, cpu_ops
 from hexzero.kernels.cpu_ops import TOLERANCE
 from hexzero.nn.heads import NodeHead
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 
 WITHOUT = {8: [], 16: ["int8"], 32: ["fixed_point"]}
 

@@ -11,7 +11,8 @@ from hexzero.extend import Schedule
 from hexzero.graphs.batch import GraphBatch
 from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import weights_of
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 
 CPU = torch.device("cpu")
 

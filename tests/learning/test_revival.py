@@ -11,7 +11,8 @@ from hexzero.config import LearnerConfig, parse
 from hexzero.graphs.batch import GraphBatch
 from hexzero.learning.learner import Learner
 from hexzero.learning.revival import revive
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 
 
 def with_dead_units(game="hex", encoder="tactical"):

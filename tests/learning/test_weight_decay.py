@@ -7,7 +7,8 @@ import torch
 
 from hexzero.config import LearnerConfig, parse
 from hexzero.learning.optimizer import Optimizer
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 
 
 def optimizer_for(network, name, decay=None, **arguments):

@@ -13,7 +13,8 @@ from hexzero.graphs.batch import GraphBatch
 from hexzero.kernels import ops, torch_ops
 from hexzero.learning.losses import Targets, losses
 from hexzero.learning.muon import orthogonalize
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 from hexzero.nn.stock import as_stock_layers
 
 CPU = torch.device("cpu")

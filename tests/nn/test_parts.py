@@ -14,7 +14,8 @@ from hexzero.config import parse
 from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.checkpoint import CHECKPOINT, save_checkpoint, weights_of
 from hexzero.nn.growth import grow
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 
 FAULTY = """
 

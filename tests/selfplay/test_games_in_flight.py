@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hexzero.devices import fast_paths
-from hexzero.nn.network import NetworkSpec
+from hexzero.nn.spec import NetworkSpec
 from hexzero.recipes.composing import compose
 from hexzero.selfplay import worker as worker_module
 from hexzero.selfplay.slots import WeightLog

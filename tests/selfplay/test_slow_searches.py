@@ -6,7 +6,7 @@ import pytest
 import hexzero
 from hexzero import _core
 from hexzero.inference.driving import drive
-from hexzero.nn.network import NetworkSpec
+from hexzero.nn.spec import NetworkSpec
 from hexzero.recipes.composing import compose
 from hexzero.selfplay import worker as worker_module
 from hexzero.selfplay.worker import Order, Recipe, Worker

@@ -7,7 +7,8 @@ import pytest
 
 import hexzero
 from hexzero.nn.checkpoint import weights_of
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 from hexzero.recipes.composing import compose
 from hexzero.selfplay.games import VERDICTS
 from hexzero.training import ladder

@@ -4,7 +4,8 @@ import forked
 import torch
 
 from hexzero.learning.optimizer import Optimizer
-from hexzero.nn.network import Network, NetworkSpec
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 from hexzero.recipes.composing import compose
 
 
