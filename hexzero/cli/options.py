@@ -17,7 +17,14 @@ from hexzero.players.loading import DEFAULT_TIMEOUT
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-GAME_OPTIONS = ("size", "swap", "win_length", "placement_radius", "max_moves")
+GAME_OPTIONS = {key: value for game in GAMES.values() for key, value in game.defaults.items()}
+_MEANINGS = {
+    "size": "cells along a side of the board",
+    "swap": "whether the second player may take over the first stone",
+    "win_length": "stones in a line that win",
+    "placement_radius": "how far from a stone the next may go",
+    "max_moves": "stones after which the game is drawn",
+}
 
 
 def help_text(description: str, examples: Sequence[str], notes: str = "") -> dict[str, Any]:
@@ -89,23 +96,18 @@ def _sizes(text: str) -> list[int]:
 def add_game_options(parser: argparse.ArgumentParser, several_sizes: bool = False) -> None:
     group = parser.add_argument_group("game (by default, the first checkpoint's)")
     group.add_argument("--game", choices=list(GAMES), help="hex, if no checkpoint says")
-    group.add_argument(
-        "--size",
-        type=_sizes if several_sizes else int,
-        metavar="N",
-        help="cells along a side of the board" + ", or several, as 5,7,9" * several_sizes,
-    )
-    group.add_argument(
-        "--swap",
-        action=argparse.BooleanOptionalAction,
-        help="whether the second player may take over the first stone",
-    )
-    for name, meaning in (
-        ("--win-length", "stones in a line that win"),
-        ("--placement-radius", "how far from a stone the next may go"),
-        ("--max-moves", "stones after which the game is drawn"),
-    ):
-        group.add_argument(name, type=int, metavar="N", help=f"HeXO: {meaning}")
+    for key, default in GAME_OPTIONS.items():
+        flag, having = (
+            f"--{key.replace('_', '-')}",
+            [g for g in GAMES.values() if key in g.defaults],
+        )
+        text = f"{', '.join(game.title for game in having)}: {_MEANINGS.get(key, key)}"
+        if isinstance(default, bool):
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
+        elif key == "size" and several_sizes:
+            group.add_argument(flag, type=_sizes, metavar="N", help=f"{text}, or several, as 5,7,9")
+        else:
+            group.add_argument(flag, type=int, metavar="N", help=text)
 
 
 def _fast_paths(text: str) -> list[str]:

@@ -6,11 +6,9 @@ from typing import Any
 import torch
 
 from hexzero.config import TrainConfig, parse
-from hexzero.games import traits
 
 LEARNING_STEPS = 200
-SMALL_BOARD = {"size": 6, "swap": False}
-SMALL_GRID = {"win_length": 4, "placement_radius": 2, "max_moves": 30}
+SMALL = {"size": 6, "swap": False, "win_length": 4, "placement_radius": 2, "max_moves": 30}
 
 
 def changed(config: TrainConfig, **changes: Any) -> TrainConfig:
@@ -45,7 +43,7 @@ def for_learning(config: TrainConfig, folder: Path) -> TrainConfig:
         records=[],
         deterministic=True,
         max_steps=LEARNING_STEPS,
-        game=SMALL_BOARD if traits(config.game.start()).board else SMALL_GRID,
+        game={key: SMALL[key] for key in config.game.start().options if key in SMALL},
         # With tactics a game ends at its first proof, and the network would never learn to finish.
         search={"simulations": 8, "considered": 4, "tactics": False},
         selfplay={"backend": "local", "address": None, "workers": None, "games": 32}

@@ -205,6 +205,8 @@ def record_suffix(record: Record) -> str:
 def format_record(record: Record, details: bool = True) -> str:
     """Without `details`, the main line alone: for HeXO, in the bare form that its site imports."""
     if record_suffix(record) != ".sgf":
+        if record.start.game != htttx.standard_start().game:
+            raise InputError(f"{record.start.game} has no notation: HTTTX holds only HeXO")
         return format_htttx(record) if details else format_for_site(record)
     if not details:
         tree = GameTree(record)
