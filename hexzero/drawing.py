@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 
 from hexzero._core import State
 from hexzero.games import Move, traits
-from hexzero.games.declaration import RED_AND_BLUE, Board
+from hexzero.games.declaration import Board
 from hexzero.games.moves import cell_name, coordinates
 
 Point = tuple[float, float]
 
-SIDE_COLOURS = RED_AND_BLUE  # a game's own are `traits(state).colours`
 CELL_COLOUR, LINE_COLOUR, HEAT_COLOUR = "#e3d3ab", "#a89c7e", "#1b9e4b"
 OUTLINE_COLOUR = "#444"  # of stones and edges, so that white ones show
 

@@ -58,10 +58,6 @@ def _unread(pieces: Iterable[str], size: int | None, game: str | None) -> Iterat
     )
 
 
-def _pieces(data: str | bytes) -> Iterable[str]:
-    return [data] if isinstance(data, str) else decoded(io.BytesIO(data))
-
-
 @contextmanager
 def _naming(place: str) -> Iterator[None]:
     try:
@@ -77,31 +73,12 @@ def _outcome(read: Unread) -> Record | InputError:
         return InputError(str(error))  # with no traceback, which would keep the game's text alive
 
 
-def _every(games: Iterable[Unread]) -> list[Record]:
-    records: list[Record] = []
-    for read in games:
-        with _naming(f"game {len(records) + 1}" * bool(records)):
-            records.append(read())
-    return records
-
-
 def parse_collection(
     data: str | bytes, size: int | None = None, game: str | None = None
 ) -> Iterator[Record | InputError]:
     """Each game in `data`, or what is wrong with it. `size` and `game` are for a move list."""
-    return map(_outcome, _unread(_pieces(data), size, game))
-
-
-def parse_records(
-    data: str | bytes, size: int | None = None, game: str | None = None
-) -> list[Record]:
-    """Every game in `data`. A broken one is an error."""
-    return _every(_unread(_pieces(data), size, game))
-
-
-def parse_record(data: str | bytes, size: int | None = None, game: str | None = None) -> Record:
-    """The first game in `data`."""
-    return next(_unread(_pieces(data), size, game))()
+    pieces = [data] if isinstance(data, str) else decoded(io.BytesIO(data))
+    return map(_outcome, _unread(pieces, size, game))
 
 
 def _is_a_game_itself(source: str) -> bool:
@@ -148,8 +125,12 @@ def read_records(
 
     A broken game is an error. `size` and `game` are for a move list, which names neither.
     """
+    records: list[Record] = []
     with _opened(path, size, game) as games:
-        return _every(games)
+        for read in games:
+            with _naming(f"game {len(records) + 1}" * bool(records)):
+                records.append(read())
+    return records
 
 
 class Choice(NamedTuple):

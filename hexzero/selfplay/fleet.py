@@ -54,8 +54,7 @@ class Fleet:
 
     def __init__(
         self,
-        count: int,
-        spawn: Spawn | Sequence[Spawn],
+        spawns: Sequence[Spawn],
         order: Order,
         first_stream: int,
         patience: float = math.inf,
@@ -63,7 +62,7 @@ class Fleet:
     ) -> None:
         self.next_stream = first_stream
         self.replaced = 0
-        self._spawns = [spawn] * count if callable(spawn) else spawn  # one for each slot
+        self._spawns = spawns  # one for each slot
         self._order = order
         self._allowance = 0.0
         self._queued = 0
@@ -74,7 +73,8 @@ class Fleet:
         self._patience, self._start_patience = patience, start_patience
         self._watchdog = Watchdog(tick=min(0.5, patience / 4))
         self._threads = [
-            threading.Thread(target=self._tend, args=(slot,), daemon=True) for slot in range(count)
+            threading.Thread(target=self._tend, args=(slot,), daemon=True)
+            for slot in range(len(spawns))
         ]
         for thread in self._threads:
             thread.start()

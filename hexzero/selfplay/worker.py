@@ -122,10 +122,6 @@ class Worker:
         """How many of each pool's slots have been let start."""
         return self._staggers[0].open if self._staggers else self._games
 
-    @property
-    def at_full_size(self) -> bool:
-        return self.open_slots == self._games
-
     def begin(self, batches: int) -> None:
         """Gets ready to play against the clock, with games starting over this many batches."""
         self._staggers = [Stagger(pool, self._games, batches) for pool in self._pools]

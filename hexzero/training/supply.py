@@ -47,7 +47,7 @@ class Supply:
         if not self._resources.workers:
             return
         count = self._resources.workers
-        spawn: Spawn | list[Spawn] = [
+        spawns: list[Spawn] = [
             partial(
                 ProcessWorker, replace(self._recipe, device=self._resources.worker_device(slot))
             )
@@ -59,9 +59,9 @@ class Supply:
             from hexzero.selfplay.ray_cluster import Cluster
 
             cluster = Cluster(self._recipe, count, self._config.device)
-            spawn, self._disconnect = cluster.spawn, cluster.close
+            spawns, self._disconnect = [cluster.spawn] * count, cluster.close
             start_patience = math.inf  # an actor may wait for room, and warns of that itself
-        self.fleet = Fleet(count, spawn, order, self._next_stream, patience, start_patience)
+        self.fleet = Fleet(spawns, order, self._next_stream, patience, start_patience)
 
     def arrived(self, order: Order, allowance: float) -> list[tuple[int, Harvest]]:
         """What the other workers have finished. They go on with `order`, up to `allowance`."""

@@ -8,11 +8,11 @@ import sys
 
 import pytest
 import reference as ref
+from parsing import parse_record
 
 import hexzero
 from hexzero.cli import output
 from hexzero.evaluation.analysis import FULL_SEARCH_STONES, GameAnalysis
-from hexzero.records.files import parse_record
 from hexzero.records.record import other_frame
 
 # Black's seventh move throws away the win at c3, which White then takes.

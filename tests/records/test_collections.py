@@ -4,10 +4,11 @@ import json
 import random
 
 import pytest
+from parsing import parse_record, parse_records
 
 import hexzero
 from hexzero.records import text as record_text
-from hexzero.records.files import format_record, parse_collection, parse_record, parse_records
+from hexzero.records.files import format_record, parse_collection
 
 
 def playhex(moves, winner, outcome, size=5):

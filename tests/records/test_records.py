@@ -7,10 +7,11 @@ import pytest
 import reference as ref
 from hypothesis import given
 from hypothesis import strategies as st
+from parsing import parse_record
 
 import hexzero
 from hexzero.records.controller import GameController
-from hexzero.records.files import format_record, parse_record
+from hexzero.records.files import format_record
 
 GOLEM = "(;FF[4]EV[null]PB[a\\b]PW[c;]]SZ[7]RE[B]GC[game #1]SO[https://www.littlegolem.net]"
 

@@ -10,10 +10,11 @@ import pytest
 import reference as ref
 from hypothesis import given
 from hypothesis import strategies as st
+from parsing import parse_record, parse_records
 
 import hexzero
 from hexzero.records.controller import GameController
-from hexzero.records.files import format_record, parse_record, parse_records, read_records
+from hexzero.records.files import format_record, read_records
 from hexzero.records.links import hexworld_link
 
 WORLD = "https://hexworld.org/board/#"

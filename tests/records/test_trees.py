@@ -9,11 +9,12 @@ from contextlib import suppress
 
 import pytest
 import reference as ref
+from parsing import parse_record
 
 import hexzero
 from hexzero import GameTree, InputError, Record
 from hexzero.records.controller import GameController
-from hexzero.records.files import format_record, parse_record
+from hexzero.records.files import format_record
 from hexzero.records.tree import ROOT, Node
 
 STUDY = r"""(;FF[4]GM[11]SZ[5]PB[Ann]PW[Bo]DT[2026-01-02]RU[club rules]RE[W+Time]C[a \] b]

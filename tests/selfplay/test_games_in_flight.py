@@ -35,7 +35,7 @@ def test_many_games_end_in_a_stream_and_not_a_wave(tiny, batch_clock, monkeypatc
     def finished():
         worker = Worker(recipe, 0)
         harvests = [worker.play(Order(0, None, [{}], 8)) for _ in range(16)]
-        assert worker.at_full_size
+        assert worker.open_slots == 512
         numbers = np.concatenate([harvest.games["numbers"] for harvest in harvests])
         assert len(set(numbers)) == len(numbers) and numbers.max() >= 512
         return np.cumsum([len(harvest.games["numbers"]) for harvest in harvests])

@@ -46,7 +46,7 @@ class Fake:
 
 def test_workers_wait_for_the_learner_and_are_replaced_on_new_streams():
     order, made = Order(0, {}, [{}], 0), []
-    fleet = Fleet(1, lambda stream: made.append(Fake(stream, 3)) or made[-1], order, 7)
+    fleet = Fleet([lambda stream: made.append(Fake(stream, 3)) or made[-1]], order, 7)
     fleet.publish(order, allowance=45)
     harvests = []
     while len(harvests) < 5:
@@ -60,7 +60,7 @@ def test_workers_wait_for_the_learner_and_are_replaced_on_new_streams():
 
 def test_a_worker_that_always_dies_ends_the_run():
     order = Order(0, {}, [{}], 0)
-    fleet = Fleet(1, lambda stream: Fake(stream, 0), order, 0)
+    fleet = Fleet([lambda stream: Fake(stream, 0)], order, 0)
     fleet.publish(order, allowance=1)
     with pytest.raises(RunError, match="keeps dying"):
         fleet.receive(timeout=10)
