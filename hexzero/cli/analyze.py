@@ -56,7 +56,7 @@ def _row(label: object, side: str, played: str, entry: dict[str, Any]) -> list[o
 
 def _print_report(record: Record, summary: dict[str, Any]) -> None:
     sides = GAMES[summary["game"]].sides
-    unit = "turn" if traits(record.start).stones_a_turn > 1 else "move"
+    unit = traits(record.start).unit
     names = " against ".join(map(repr, record.names)) + ", " if all(record.names) else ""
     print(f"{names}{describe(record.start)}. Chances are those of the side to move.")
     rows: list[list[object]] = [[unit, "side", "played", "chance", "best moves", ""]]

@@ -225,7 +225,7 @@ class GameAnalysis:
         curve.locator_params("x", integer=True)
         curve.set(
             ylim=(-3, 103),
-            xlabel="turn" if turn > 1 else "move",
+            xlabel=game.unit,
             ylabel=f"{GAMES[last.state.game].sides[0]}'s chance of winning (%)",
         )
         return figure

@@ -60,6 +60,11 @@ class Traits:
     solver: bool  # whether `hexzero.solve` finds its forced wins
     solved_positions: bool  # whether evaluation/data holds positions of it
 
+    @property
+    def unit(self) -> str:
+        """What a record's numbers count."""
+        return "turn" if self.stones_a_turn > 1 else "move"
+
 
 def declared_traits(start: State) -> Traits:
     said, options = describe_traits(start), start.options

@@ -40,7 +40,7 @@ class GameTree(Tree):
                 game.take(self.nodes[index])
         except ValueError as error:
             number = game.record.number(len(game.record.moves))
-            unit = "turn" if traits(self.start).stones_a_turn > 1 else "move"
+            unit = traits(self.start).unit
             raise InputError(f"this line cannot be played at {unit} {number}: {error}") from None
         return game
 

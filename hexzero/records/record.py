@@ -85,7 +85,7 @@ class Record:
     def through(self, number: int) -> "Record":
         """The game as it stood after that move or turn. 0 is the start."""
         if not 0 <= number <= self.last_number:
-            unit = "turn" if traits(self.start).stones_a_turn > 1 else "move"
+            unit = traits(self.start).unit
             raise InputError(f"there is no {unit} {number}: the game has {self.last_number}")
         part, plies = copy.deepcopy(self), self.plies_through(number)
         if number < self.last_number:
