@@ -50,7 +50,9 @@ def _released(release: str, game: str) -> Path:
 def checkpoint_named(name: str, game: str) -> Path:
     """A path, or the game's shipped checkpoint: `pretrained`, or a release's, `pretrained:0.1`."""
     if name == "pretrained":
-        return bundled("checkpoints") / f"{game}.safetensors"
+        if not (path := bundled("checkpoints") / f"{game}.safetensors").exists():
+            raise InputError(f"no network is shipped for {game}, so there is no pretrained")
+        return path
     if name.startswith("pretrained:"):
         return _released(name.removeprefix("pretrained:"), game)
     return Path(name).expanduser()

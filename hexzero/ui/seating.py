@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hexzero._core import State
-from hexzero.base.bundled import checkpoint_named
 from hexzero.base.errors import InputError
 from hexzero.config.device import FastPath
 from hexzero.games import GAMES, Move, mover, traits
@@ -163,8 +162,6 @@ class Seating:
     def advise(self, state: State) -> SearchResult:
         """By the shipped network, whoever the opponent is. It is loaded when first needed."""
         if state.game not in self._advisers:
-            if not checkpoint_named("pretrained", state.game).exists():
-                raise InputError(f"{GAMES[state.game].title} has no shipped network to give hints")
             self._advisers[state.game] = load_player(
                 "pretrained", state.game, device="cpu", without=self._without
             )

@@ -60,8 +60,11 @@ class Roster:
             network, _ = load_checkpoint(path)
             self._networks[network.spec.game.name][name] = network.eval()
         for game, networks in self._networks.items():
-            if (shipped := checkpoint_named("pretrained", game)).exists():
-                networks["pretrained"] = load_checkpoint(shipped)[0].eval()
+            try:
+                shipped = checkpoint_named("pretrained", game)
+            except InputError:
+                continue
+            networks["pretrained"] = load_checkpoint(shipped)[0].eval()
 
     def names(self, game: str) -> list[str]:
         return [*self._networks[game], *["uct"] * traits(new_game(game)).playouts, *SIMPLE_BOTS]
