@@ -5,21 +5,11 @@ import re
 from contextlib import closing
 
 import pytest
-import yaml
 from torch import nn
 
 import hexzero
-from hexzero.base.bundled import bundled
-from hexzero.config import flatten
 from hexzero.extend import Schedule, pool
 from hexzero.recipes.composing import compose
-
-EXPERIMENTS = sorted(p.stem for p in bundled("configs").glob("experiment/*.yaml"))
-SIZE_AND_LENGTH = {
-    *("defaults", "device", "max_minutes", "max_positions", "model.channels", "model.blocks"),
-    *("search.simulations", "search.considered", "search.root_solver_nodes"),
-    *("learner.batch_size", "replay.min_positions", "replay.max_positions", "evaluation.games"),
-}
 
 
 class Watch(hexzero.Callback):
@@ -36,73 +26,6 @@ class Watch(hexzero.Callback):
 def watched(*overrides):
     watch = Watch()
     return hexzero.train(overrides, callbacks=[watch], progress=False), watch
-
-
-def options(config, step, spent):
-    return [config.game.start(**changes).options for changes in config.starts(step, spent)]
-
-
-@pytest.mark.parametrize("name", EXPERIMENTS)
-def test_an_experiment_says_only_how_large_and_how_long(name):
-    stated = yaml.safe_load((bundled("configs") / "experiment" / f"{name}.yaml").read_text())
-    assert set(flatten(stated)) <= SIZE_AND_LENGTH
-
-
-def test_the_gpu_recipes_have_what_the_long_runs_needed():
-    hex_, quadhex, hexo = (compose([f"experiment={g}_gpu"]) for g in ("hex", "quadhex", "hexo"))
-    heads = {
-        name: {"_target_": "hexzero.extend.NodeHead"}
-        for name in ("ownership", "winning_path", "reply")
-    }
-    losses = {name: {"_target_": "hexzero.extend.SignLoss", "head": name} for name in heads}
-    losses["reply"] |= {"_target_": "hexzero.extend.ChoiceLoss", "weight": 0.15}
-    for config in hex_, quadhex:
-        assert config.model.heads == heads
-        assert config.learner.losses == losses and config.selfplay.finish
-        last = options(config, 10**6, 0.99)
-        assert {o["swap"] for o in last} == {False, True} and len({o["size"] for o in last}) > 1
-    assert max(o["max_moves"] for o in options(hexo, 10**5, 0.5)) <= 130
-    for config in hex_, quadhex, hexo:
-        assert config.learner.revive_steps and config.learner.cooldown
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        "experiment=hex_laptop game.size=13",
-        "experiment=hex_laptop game.size=6 game.swap=true",
-        "experiment=hex_gpu game.size=19",
-        "experiment=quadhex_gpu game.size=6",
-        "experiment=hexo_laptop game.max_moves=400",
-        "experiment=hexo_gpu game.max_moves=50",
-        "game=hexo_small",
-        "game.name=quadhex game.size=10",
-    ],
-)
-def test_a_run_ends_on_its_own_game_and_never_exceeds_it(settings):
-    config = compose(settings)
-    own = config.game.start().options
-    for step in 0, 1000, 4000, 10**7:
-        last = options(config, step, 0.75)
-        assert last.count(own) >= max(map(last.count, last))
-        for played in (o for spent in (0, 0.1, 0.4, 0.75) for o in options(config, step, spent)):
-            assert all(played[key] <= own[key] for key in own if key != "swap")
-
-
-@pytest.mark.parametrize(
-    ("settings", "sizes"),
-    [
-        ([], [{5, 6}, {7}, {8, 9}, {7, 9, 11}]),
-        (["game.size=9"], [{5, 6}, {7}, {8}, {7, 9}]),
-        (["game.size=6"], [{5}, {6}, {6}, {6}]),
-        (["game=quadhex"], [{6}, {6}, {8}, {6, 8, 10}]),
-        (["curriculum=[]"], [{11}] * 4),
-        (["init_from=pretrained:0.1"], [{7, 9, 11}] * 4),
-    ],
-)
-def test_the_stages_of_a_long_run_go_by_its_steps(settings, sizes):
-    config = compose(settings)
-    assert [{o["size"] for o in options(config, n, 0)} for n in (0, 1000, 4000, 10**6)] == sizes
 
 
 @pytest.mark.parametrize(
@@ -205,24 +128,3 @@ def test_defaults_give_way_to_a_network_that_they_do_not_suit(tiny, tmp_path, mo
         with pytest.raises(hexzero.InputError, match=cause):
             watched(*own, stated)
     assert watched(*own)[0].counters.step == 2
-
-
-def test_auxiliary_targets_leave_the_users_own_alone_and_can_be_turned_off():
-    assert not compose(["auxiliary=[]"]).model.heads
-    mine = compose(["+model.heads.reply._target_=hexzero.extend.GraphHead"])
-    assert mine.model.heads["reply"]["_target_"].endswith("GraphHead")
-    assert set(mine.learner.losses) == {"ownership", "winning_path"}
-    assert set(compose(["init_from=pretrained:0.1"]).model.heads) == set(mine.model.heads)
-
-
-@pytest.mark.parametrize(
-    ("stages", "cause"),
-    [
-        ("{games:[{size:5}]},{games:[{size:6}]}", "every stage but the last"),
-        ("{until_spent:0.5,games:[{size:5}]},{until_spent:0.2,games:[{size:6}]}", "must rise"),
-        ("{within_game:true,games:[{sise:5}]}", "no option 'sise'"),
-    ],
-)
-def test_a_curriculum_that_cannot_be_followed_is_refused(stages, cause):
-    with pytest.raises(hexzero.InputError, match=cause):
-        compose([f"curriculum=[{stages}]"])

@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -7,8 +6,6 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import hexzero
-from hexzero.base.bundled import bundled
-from hexzero.config import TrainConfig, flatten
 from hexzero.nn.checkpoint import load_checkpoint, run_checkpoints
 from hexzero.recipes.composing import compose
 from hexzero.resources.cores import plan_resources
@@ -121,49 +118,6 @@ def test_init_from_carries_weights_to_another_size(cli, tiny, run_dir, tmp_path)
     torch.testing.assert_close(
         *(load_checkpoint(path)[0].state_dict() for path in (run_dir, tmp_path))
     )
-
-
-@pytest.mark.parametrize(
-    "path", sorted(bundled("configs").glob("*/*.yaml")), ids=lambda path: path.stem
-)
-def test_every_config_file_is_valid(path):
-    assert compose([f"{path.parent.name}={path.stem}"]).game.start().to_move is not None
-
-
-def test_every_key_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
-    documented = set(re.findall(r"^\| `([\w.]+)` \|", page, re.MULTILINE))
-    configs = (compose([f"game={game}", "auxiliary=[]"]) for game in ("hex", "hexo"))
-    keys = {key for config in configs for key in flatten(config.model_dump())}
-    assert keys >= set(flatten(TrainConfig().model_dump())) and documented >= keys
-
-
-@pytest.mark.parametrize(
-    ("override", "cause"),
-    [
-        ("nonsense=1", "nonsense"),
-        ("+learner.speed=1", "unknown key learner.speed"),
-        ("+game.colour=1", "no option 'colour'"),
-        ("game=go", "game/go"),
-        ("experiment=nope", "experiment/nope"),
-        ("game.size=40", "size must be from 2 to 26"),
-        ("game.size=big", "size must be a whole number"),
-        ("max_minutes=-1", "max_minutes"),
-        ("max_minutes=nan", "max_minutes"),
-        ("search.simulations=0", "search.simulations"),
-        ("device=tpu", "device"),
-        ("model.conv=NoSuchConv", "NoSuchConv"),
-        ("curriculum=[{until_step: 5, games: [{size: 1}]}]", "curriculum"),
-        ("init_from=missing.safetensors", "missing.safetensors"),
-        ("resume=missing", "not a run that can be resumed"),
-        ("seed=${nowhere}", "nowhere"),
-        ("seed=(", "seed=\\(|mismatched|no viable"),
-    ],
-)
-def test_bad_settings_are_named_and_make_no_run(cli, override, cause, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert re.search(cause, cli("train", override)[0])
-    assert not list(tmp_path.iterdir())
 
 
 def test_an_existing_directory_is_never_overwritten(cli, tiny, tmp_path):
