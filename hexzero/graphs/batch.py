@@ -82,7 +82,8 @@ class GraphBatch:
         ]
         x = np.concatenate([graph["x"] for graph in graphs])
         owners = np.repeat(np.arange(len(graphs), dtype=np.int32), sizes)
-        return cls(*map(torch.from_numpy, (x, np.concatenate(links), owners, starts)))
+        tensor = torch.from_numpy
+        return cls(tensor(x), tensor(np.concatenate(links)), tensor(owners), tensor(starts))
 
     @property
     def graphs(self) -> int:

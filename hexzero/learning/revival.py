@@ -12,7 +12,7 @@ TYPICAL_OUTPUT = 0.3
 
 def _measure(network: Network, batch: GraphBatch) -> dict[nn.Module, tuple[Tensor, ...]]:
     """For each layer: the share of rows in which each unit is on, and its inputs' two moments."""
-    measured = {}
+    measured: dict[nn.Module, tuple[Tensor, ...]] = {}
 
     def note(layer: nn.Module, given: tuple[Tensor, ...], out: Tensor) -> None:
         x = given[0]

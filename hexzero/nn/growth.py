@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from hexzero.base.errors import InputError
+from hexzero.devices import fast_paths
 from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.blocks.base import declared
 from hexzero.nn.conv import DirectionConv
@@ -22,7 +23,8 @@ def _obstacles(source: Network, target: Network) -> list[str]:
     )
     free = {"model.heads"}
     if source.body is None:
-        free |= {key for key in ("model.blocks", "model.channels") if new[key] >= old[key]}
+        sizes = ["model.blocks", *["model.channels"] * (old["model.conv"] == "direction")]
+        free |= {key for key in sizes if new[key] >= old[key]}
         kept = list(source.spec.model.features.items())
         if list(target.spec.model.features.items())[: len(kept)] == kept:
             free.add("model.features")
@@ -80,8 +82,8 @@ def _learns(block: nn.Module, x: Tensor, batch: GraphBatch) -> bool:
 
 
 def _deepen(target: Network, kept: int, batch: GraphBatch) -> None:
-    x = target.after_stem(target.stem(target.with_features(batch).features()))
     batch = target.with_features(batch)
+    x = target.after_stem(target.stem(batch.features()))
     for place, block in enumerate(target.blocks):
         if place < kept:
             x = block(x, batch)
@@ -103,16 +105,18 @@ def grow(source: Network, target: Network) -> None:
     if obstacles := _obstacles(source, target):
         raise InputError(f"it cannot change {', '.join(obstacles[:4])}")
     _copy_weights(source, target)
-    if source.body is not None:
+    old, new = (network.spec.model.model_dump(exclude={"heads"}) for network in (source, target))
+    if source.body is not None or old == new:
         return
     batch = GraphBatch.from_states(random_positions(target.spec, 12)[3::4], target.spec.encoder)
     training = target.training
-    _deepen(target.eval(), len(source.blocks), batch)
-    gap = max(map(_gap, target(batch), copy.deepcopy(source).eval()(batch)))
+    with fast_paths.without(["cpu_kernels"]):  # the probe has yet to check them
+        _deepen(target.eval(), len(source.blocks), batch)
+        gap = max(map(_gap, target(batch), copy.deepcopy(source).eval()(batch)))
     target.train(training)
     if not gap <= TOLERANCE:
         cause = "a block or a feature is built differently in the larger network"
-        if source.spec.model.channels != target.spec.model.channels:
+        if old["channels"] != new["channels"]:
             cause = (
                 "model.channels cannot grow where a layer mixes them all, as a LayerNorm or "
                 "attention does, in a block or in its `ends`"

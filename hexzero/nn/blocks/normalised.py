@@ -47,6 +47,6 @@ class NormalisedBlock(Block):
         return [] if self.summary is None else [self.summary.weight]
 
     def describe(self) -> Described:
-        weights = [self.norm.weight, self.norm.bias]
+        weights: list[Tensor] = [self.norm.weight, self.norm.bias]
         weights += [self.first.kernel, self.first.bias, self.second.kernel, self.second.bias]
         return Described(weights + self.pool_readers(), self.summary is not None, normalised=True)
