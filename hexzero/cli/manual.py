@@ -9,13 +9,17 @@ from hexzero.cli import options
 def add_commands(commands: options.Commands) -> None:
     files = bundled("README.md"), bundled("CHANGELOG.md"), *sorted(bundled("docs").glob("*.md"))
     pages = {path.stem.lower(): path for path in files}
-    parser = commands.add_parser(
+
+    def show(args: argparse.Namespace) -> None:
+        print(pages[args.page].read_text("utf-8"), end="")
+
+    parser = options.add_command(
+        commands,
         "manual",
-        help="print a page of the manual",
-        **options.help_text(
-            f"Prints a page of this release's manual, which is in {bundled('docs')}.",
-            ["hexzero manual", "hexzero manual configuration"],
-        ),
+        show,
+        "print a page of the manual",
+        f"Prints a page of this release's manual, which is in {bundled('docs')}.",
+        ["hexzero manual", "hexzero manual configuration"],
     )
     parser.add_argument(
         "page",
@@ -25,8 +29,3 @@ def add_commands(commands: options.Commands) -> None:
         metavar="PAGE",
         help=f"one of {', '.join(pages)}",
     )
-
-    def show(args: argparse.Namespace) -> None:
-        print(pages[args.page].read_text("utf-8"), end="")
-
-    parser.set_defaults(run=show)
