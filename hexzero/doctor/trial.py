@@ -19,13 +19,13 @@ from hexzero.config import TrainConfig
 from hexzero.config.device import FastPath
 from hexzero.devices import gpus
 from hexzero.devices.device import CPU, on_threads
-from hexzero.doctor import recipes
-from hexzero.evaluation.arena import Game, play_match
+from hexzero.evaluation.arena import play_match
 from hexzero.nn.checkpoint import run_checkpoints
 from hexzero.players.base import BuiltInPlayer
 from hexzero.players.loading import load_player
 from hexzero.probe.checks import Check, attempt
 from hexzero.probe.running import checked_paths
+from hexzero.recipes import short_runs
 from hexzero.resources.cards import workers_by_card
 from hexzero.resources.cores import plan_resources
 from hexzero.training.callbacks import Callback, Controls
@@ -97,28 +97,21 @@ def skill(player: BuiltInPlayer, start: State) -> tuple[float, float, list[State
 
     With them come the positions that it judged, the last few of each game.
     """
-    games, states, results = list[Game](), list[State](), list[int]()
-    score = play_match(player, load_player("random"), start, GAMES, on_game=games.append).score
-    for game in games:
-        line = [start.copy()]
-        for move in game.record.moves:
-            line.append(line[-1].copy())
-            line[-1].play(move)
-        winner = line.pop().winner
-        states += line[-LAST_POSITIONS:]
-        results += [
-            0 if winner is None else 1 if state.to_move == winner else -1
-            for state in line[-LAST_POSITIONS:]
-        ]
+    states, results = list[State](), list[int]()
+    match = play_match(player, load_player("random"), start, GAMES)
+    for game in match.played:
+        *line, end = game.record.positions()
+        states += (last := line[-LAST_POSITIONS:])
+        results += [0 if end.winner is None else 1 if s.to_move == end.winner else -1 for s in last]
     values = [result.value for result in player.analyze(states)]
     error = np.square(np.subtract(values, results)).sum() / max(1, np.square(results).sum())
-    return score or 0.0, 1 - float(error), states
+    return match.score or 0.0, 1 - float(error), states
 
 
 class Trial:
     def __init__(self, config: TrainConfig, device: torch.device, folder: Path) -> None:
         self._config, self._device, self._folder = config, device, folder
-        self._short = recipes.for_learning(config, folder / "short")
+        self._short = short_runs.for_learning(config, folder / "short")
         self._ends = _Ends()
         self._positions: list[State] = []
 
@@ -149,15 +142,15 @@ class Trial:
         )
 
     def resume(self) -> Verdict:
-        saved, ends, goal = self._ends.last, _Ends(), recipes.LEARNING_STEPS + RESUMED_STEPS
-        config = recipes.changed(self._short, resume=self._short.run_dir, max_steps=goal)
+        saved, ends, goal = self._ends.last, _Ends(), short_runs.LEARNING_STEPS + RESUMED_STEPS
+        config = short_runs.changed(self._short, resume=self._short.run_dir, max_steps=goal)
         step = _train(config, ends).counters.step
         if lost := [k for k in saved if not np.array_equal(saved[k], ends.first.get(k, []))]:
             return False, f"{lost[0]} did not come back as it was saved"
         return step == goal, f"it went on from the very state that it saved, to step {step}"
 
     def load(self) -> Verdict:
-        config = recipes.for_load(self._config, self._folder / "load", self._device)
+        config = short_runs.for_load(self._config, self._folder / "load", self._device == CPU)
         with _watching([*workers_by_card(config, plan_resources(config))]) as seen:
             counters = _train(config, _Timer(LOADED_SECONDS * (self._device != CPU))).counters
         notes = [f"{counters.step} steps and {counters.games} games in {counters.seconds:.0f} s"]
@@ -189,7 +182,7 @@ def run_trial(
     config: TrainConfig, device: torch.device, failed: Sequence[FastPath]
 ) -> Iterator[Check]:
     """It does without the paths that `failed` the probe. A step fails if it gives up another."""
-    config = recipes.changed(config, probe=False, without=[*config.without, *failed])
+    config = short_runs.changed(config, probe=False, without=[*config.without, *failed])
     with tempfile.TemporaryDirectory() as folder, checked_paths(config, device):
         trial = Trial(config, device, Path(folder))
         for step in (trial.learning, trial.player, trial.resume, trial.load, trial.benchmark):

@@ -2,7 +2,7 @@
 
 import json
 from functools import cache
-from importlib.resources import as_file, files
+from pathlib import Path
 
 from hexzero._core import State
 from hexzero.evaluation.positions import Labelled, read_positions, score_positions
@@ -12,14 +12,13 @@ from hexzero.players.base import BuiltInPlayer
 SOLVED_SIZES = (7, 9)  # with positions from the middle of games
 VALUED_SIZES = range(3, 10)  # the others have only their openings solved
 
-_DATA = files(__package__) / "data"
+_DATA = Path(__file__).parent / "data"
 
 
 @cache
-def solved_positions(size: int) -> list[tuple[State, frozenset[Move]]]:
+def solved_positions(size: int) -> list[Labelled]:
     """Positions that the mover wins, each with every winning move."""
-    with as_file(_DATA / f"hex_solved_{size}.jsonl") as path:
-        return [(case.state, case.best_moves) for case in read_positions(path, new_game("hex"))]
+    return read_positions(_DATA / f"hex_solved_{size}.jsonl", new_game("hex"))
 
 
 def _after(state: State, move: Move) -> State:
@@ -36,21 +35,17 @@ def solved_values(size: int) -> list[Labelled]:
         start = new_game("hex", size=size)
         return [Labelled(_after(start, m), value=1 - 2 * (m in wins)) for m in start.legal_moves()]
     cases = []
-    for state, moves in solved_positions(size):
-        if not (lost := _after(state, min(moves))).is_terminal:
-            cases += [Labelled(state, value=1), Labelled(lost, value=-1)]
+    for won in solved_positions(size):
+        if not (lost := _after(won.state, min(won.best_moves))).is_terminal:
+            cases += [Labelled(won.state, value=1), Labelled(lost, value=-1)]
     return cases
 
 
 def solved_share(player: BuiltInPlayer, size: int) -> float:
     """The share of the positions in which the player picks a winning move."""
-    positions = solved_positions(size)
-    moves = player.choose_many([state.copy() for state, _ in positions])
-    return sum(move in wins for move, (_, wins) in zip(moves, positions, strict=True)) / len(moves)
+    return score_positions(player, solved_positions(size)).best_move_share or 0.0
 
 
 def solved_value_error(network: BuiltInPlayer, size: int) -> float:
     """The mean distance of its values from the true -1 or 1. One that always says 0 has 1."""
-    error = score_positions(network, solved_values(size)).value_error
-    assert error is not None
-    return error
+    return score_positions(network, solved_values(size)).value_error or 0.0

@@ -29,7 +29,7 @@ CHUNK = 64  # positions; one of HeXO may have thousands of nodes
 
 def run_games(run_dir: Path) -> list[Arrays]:
     """The games that a run has kept, a shard at a time."""
-    start = parse(TrainConfig, saved_config(run_dir)).game.start()
+    start = saved_config(run_dir).game.start()
     paths = numbered(run_dir / "replay", "shard").values()
     shards = [games for path in paths if (games := surviving_shard(path, start))]
     if not shards:
@@ -73,7 +73,7 @@ class ReplayDataset(Dataset["Data"]):
         self, run_dir: str | Path, encoder: str | None = None, targets: Sequence[str] = ()
     ) -> None:
         run_dir = Path(run_dir).expanduser()
-        config = parse(TrainConfig, saved_config(run_dir))
+        config = saved_config(run_dir)
         spec = parse(
             NetworkSpec, {"game": config.game, "encoder": encoder or config.encoder, "model": {}}
         )

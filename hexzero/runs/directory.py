@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.storage import PARTIAL_SUFFIX, Arrays, Format, sync_directory, write_atomically
-from hexzero.config import TrainConfig
+from hexzero.config import TrainConfig, parse
 from hexzero.config.retired import upgraded
 from hexzero.nn.checkpoint import checkpoint_step, run_checkpoints
 from hexzero.runs import config_file
@@ -52,9 +52,9 @@ def run_manifest(run_dir: str | Path) -> Manifest:
         raise InputError(f"{run_dir} is not a run that can be resumed: {error}") from None
 
 
-def saved_config(run_dir: str | Path) -> dict[str, Any]:
+def saved_config(run_dir: str | Path) -> TrainConfig:
     """The settings that a run last started with."""
-    return run_manifest(run_dir).config
+    return parse(TrainConfig, run_manifest(run_dir).config)
 
 
 def settings_to_resume(name: str) -> dict[str, Any]:
@@ -63,9 +63,8 @@ def settings_to_resume(name: str) -> dict[str, Any]:
     if not is_run(path):
         run = next(filter(is_run, path.absolute().parents[:2]), None) if path.exists() else None
         advice = [f"resume={shlex.quote(str(run))} continues the run that it is in"] * bool(run)
-        if (path.is_file() and path.suffix == ".safetensors") or name.partition(":")[
-            0
-        ] == "pretrained":
+        shipped = name.partition(":")[0] == "pretrained"
+        if shipped or (path.is_file() and path.suffix == ".safetensors"):
             advice.append(f"init_from={shlex.quote(name)} starts a new run from a checkpoint")
         if advice:
             raise InputError(

@@ -16,7 +16,7 @@ from hexzero._core import Replay, taught_game
 from hexzero.base.errors import InputError
 from hexzero.base.seeds import derive_seed
 from hexzero.base.storage import Arrays
-from hexzero.config import TrainConfig, parse
+from hexzero.config import TrainConfig
 from hexzero.games import new_game
 from hexzero.records.files import read_collection
 from hexzero.records.record import Record
@@ -121,7 +121,7 @@ class RecordedGames:
             )
 
     def _of_run(self, path: Path) -> Iterator[Arrays]:
-        if (game := parse(TrainConfig, saved_config(path)).game.name) != self._start.game:
+        if (game := saved_config(path).game.name) != self._start.game:
             raise InputError(f"records: {path} is a run of {game}, not {self._start.game}")
         for shard in run_games(path):
             window = Replay(self._start, "plain")

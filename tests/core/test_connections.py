@@ -76,7 +76,8 @@ def test_verdicts_agree_with_brute_force(size):
 @pytest.mark.parametrize("size", [7, 9])
 def test_verdicts_agree_with_solved_positions(size):
     narrowed = losses = 0
-    for state, wins in solved_positions(size):
+    for solved in solved_positions(size):
+        state, wins = solved.state, solved.best_moves
         check(result := verdict(state), wins)
         narrowed += len(result.moves) < state.legal_move_count()
         for move in state.legal_moves()[::3]:

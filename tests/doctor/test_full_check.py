@@ -3,18 +3,17 @@
 import json
 
 import pytest
-import torch
 
 import hexzero
 from hexzero.bench.stages import default_network
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU
-from hexzero.doctor import recipes
 from hexzero.doctor import report as doctor
 from hexzero.doctor import trial as steps
 from hexzero.learning.optimizer import Optimizer
 from hexzero.players.network import NetworkPlayer
 from hexzero.probe.checks import Check
+from hexzero.recipes import short_runs
 from hexzero.recipes.composing import compose
 
 SMALL = "experiment=hex_gpu device=cpu cores=1 model.channels=16 model.blocks=1"
@@ -36,13 +35,13 @@ def full(cli, monkeypatch):
 
 @pytest.fixture
 def brief(monkeypatch):
-    monkeypatch.setattr(recipes, "LEARNING_STEPS", 3)
+    monkeypatch.setattr(short_runs, "LEARNING_STEPS", 3)
     monkeypatch.setattr(steps, "GAMES", 4)
 
 
 def test_a_sound_recipe_passes_every_step_and_leaves_nothing(full, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(recipes, "LEARNING_STEPS", 120)
+    monkeypatch.setattr(short_runs, "LEARNING_STEPS", 120)
     checks = full("run_dir=mine")
     assert list(checks)[-5:] == STEPS and all(checks[name]["ok"] for name in STEPS), checks
     assert not list(tmp_path.iterdir())
@@ -85,8 +84,8 @@ def test_a_step_that_gives_up_a_fast_path_fails(full, monkeypatch):
 @pytest.mark.parametrize("game", ["hex", "quadhex", "hexo"])
 def test_the_short_runs_keep_the_recipes_depth_and_optimiser(game, tmp_path):
     config = compose([f"experiment={game}_gpu", "+learner.optimizer._target_=torch.optim.Adam"])
-    short = recipes.for_learning(config, tmp_path)
-    loaded = recipes.for_load(config, tmp_path, torch.device("cuda"))
+    short = short_runs.for_learning(config, tmp_path)
+    loaded = short_runs.for_load(config, tmp_path, on_cpu=False)
     assert short.model == loaded.model == config.model and short.max_minutes is None
     for key in ("optimizer", "learning_rate", "weight_decay", "losses"):
         assert getattr(short.learner, key) == getattr(config.learner, key)

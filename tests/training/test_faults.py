@@ -22,7 +22,7 @@ from hexzero.base.storage import Format
 from hexzero.learning.divergence import DivergenceGuard
 from hexzero.nn.checkpoint import load_checkpoint, run_checkpoints
 from hexzero.recipes.composing import compose
-from hexzero.runs.directory import STATE, numbered, saved_config
+from hexzero.runs.directory import STATE, numbered, run_manifest
 from hexzero.training.curves import read_curves
 from hexzero.training.progress import Display
 from hexzero.training.trainer import train
@@ -171,7 +171,7 @@ def test_a_damaged_run_json_falls_back(cli, run, part, caplog):
         }[part]
         damage(path, old, new)
     assert resume(cli, run, 31) == 0 and "run.json" in caplog.text
-    assert saved_config(run)["learner"]["batch_size"] == 16
+    assert run_manifest(run).config["learner"]["batch_size"] == 16
 
 
 def test_a_really_newer_run_json_is_refused_by_name(cli, run, monkeypatch):

@@ -12,7 +12,7 @@ import hexzero
 from hexzero.learning.learner import under
 from hexzero.nn.checkpoint import CHECKPOINT
 from hexzero.runs.dataset import run_games
-from hexzero.runs.directory import STATE, numbered, run_manifest, saved_config
+from hexzero.runs.directory import STATE, numbered, run_manifest
 from hexzero.training.curves import read_curves
 from hexzero.training.saving import Saver
 
@@ -130,12 +130,12 @@ def test_edits_to_config_yaml_are_used_and_the_command_line_wins(cli, run, caplo
     assert run_manifest(run).overrides["learner.batch_size"] == "8"
     caplog.clear()
     assert resume(cli, run, 33) == 0 and not caplog.text
-    assert saved_config(run)["learner"]["optimizer"]["momentum"] == 0.9
+    assert run_manifest(run).config["learner"]["optimizer"]["momentum"] == 0.9
 
     edit(run, "  optimizer:\n    _target_: torch.optim.SGD\n    momentum: 0.9\n", "")
     edit(run, "  batch_size: 8\n", "")
     assert resume(cli, run, 34) == 0 and "Not using the edit of learner.batch_size" in caplog.text
-    learner = saved_config(run)["learner"]
+    learner = run_manifest(run).config["learner"]
     assert (learner["optimizer"], learner["batch_size"]) == (None, 8)
 
 
@@ -165,7 +165,9 @@ def test_a_releases_config_yaml_is_no_edit_until_it_is_edited(cli, tmp_path, fix
     for name, size in ("same", 16), ("edited", 8):
         run = shutil.copytree(ref.DATA / fixture, tmp_path / name)
         edit(run, "  batch_size: 16", f"  batch_size: {size}")
-        assert resume(cli, run, 31) == 0 and saved_config(run)["learner"]["batch_size"] == size
+        assert (
+            resume(cli, run, 31) == 0 and run_manifest(run).config["learner"]["batch_size"] == size
+        )
         assert ("was edited" in caplog.text) == (name == "edited")
 
 
@@ -185,7 +187,7 @@ def test_the_optimiser_can_change_and_keeps_the_moments_that_suit_it(cli, run, c
         assert moment in moments and moments.get("step") == age, override
         assert ("fresh moments" in caplog.text) == (age != 2)
         if override[0] == "~":
-            optimizer = saved_config(run)["learner"]["optimizer"]
+            optimizer = run_manifest(run).config["learner"]["optimizer"]
             assert optimizer == {"_target_": "torch.optim.Adam", "amsgrad": True}
 
 
@@ -206,7 +208,8 @@ def test_the_arguments_of_a_schedule_a_loss_and_a_callback_can_change(cli, run, 
     assert "shear" in resume(cli, run, 33, "learner.schedule.shear=1")
     assert resume(cli, run, 33, "learner.losses.own=null", "~callbacks.logs") == 0
     assert (
-        "own" not in saved_config(run)["learner"]["losses"] and not saved_config(run)["callbacks"]
+        "own" not in run_manifest(run).config["learner"]["losses"]
+        and not run_manifest(run).config["callbacks"]
     )
 
 

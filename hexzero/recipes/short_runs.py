@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from hexzero.config import TrainConfig, parse
 
 LEARNING_STEPS = 200
@@ -19,7 +17,7 @@ def changed(config: TrainConfig, **changes: Any) -> TrainConfig:
     return parse(TrainConfig, values)
 
 
-def _bare(config: TrainConfig, folder: Path) -> TrainConfig:
+def bare(config: TrainConfig, folder: Path) -> TrainConfig:
     """It touches none of the user's runs or loggers, and plays only the game itself."""
     return changed(
         config,
@@ -37,7 +35,7 @@ def for_learning(config: TrainConfig, folder: Path) -> TrainConfig:
     """The recipe's network, losses and optimiser on a small game, the same on every device."""
     learner = config.learner
     return changed(
-        _bare(config, folder),
+        bare(config, folder),
         init_from=None,
         teacher=None,
         records=[],
@@ -57,10 +55,10 @@ def for_learning(config: TrainConfig, folder: Path) -> TrainConfig:
     )
 
 
-def for_load(config: TrainConfig, folder: Path, device: torch.device) -> TrainConfig:
+def for_load(config: TrainConfig, folder: Path, on_cpu: bool) -> TrainConfig:
     """The recipe at its full size, until it is stopped. A CPU rehearses it with little search."""
-    least = min(config.replay.min_positions, 64 if device.type == "cpu" else 2000)
-    config = changed(_bare(config, folder), max_steps=10**9, replay={"min_positions": least})
-    if device.type == "cpu":
+    least = min(config.replay.min_positions, 64 if on_cpu else 2000)
+    config = changed(bare(config, folder), max_steps=10**9, replay={"min_positions": least})
+    if on_cpu:
         return changed(config, search={"simulations": 2}, selfplay={"games": 4})
     return config
