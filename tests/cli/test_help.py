@@ -3,6 +3,8 @@
 import argparse
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 from release.surface import parsers
@@ -24,3 +26,10 @@ def test_help(cli, command):
     flags = [a for a in parser._actions if not isinstance(a, argparse._SubParsersAction)]
     unexplained = [a.dest for a in flags if not re.match(r"(?!default:)\S+ \S", a.help or "")]
     assert not unexplained
+
+
+@pytest.mark.parametrize("arguments", ["--help", "train --cfg job"])
+def test_help_does_without_torch(arguments):
+    code = "import sys; sys.modules['torch'] = None; from hexzero.cli.main import main; main()"
+    command = [sys.executable, "-c", code, *arguments.split()]
+    assert "max_minutes" in subprocess.check_output(command, text=True)

@@ -11,7 +11,7 @@ import hexzero
 from hexzero._core import Replay
 from hexzero.recipes.composing import compose
 from hexzero.runs.dataset import run_games
-from hexzero.runs.directory import saved_config
+from hexzero.runs.directory import run_manifest
 
 QUIET = "evaluation.share=0", "evaluation.final_games=0", "probe=false"
 
@@ -58,7 +58,7 @@ def test_a_run_of_cheap_searches_opens_whole_and_resumes(cli, run, caplog, lost)
     assert cli("train", f"resume={run}", "max_steps=40", *QUIET)[0] == 0
     assert "without selfplay.cheap_rate" in caplog.text and "was edited" not in caplog.text
     assert (run / "checkpoints" / "step-00000040.safetensors").exists()
-    assert "cheap_rate" not in saved_config(run)["selfplay"]
+    assert "cheap_rate" not in run_manifest(run).config["selfplay"]
 
 
 def test_its_config_yaml_may_lose_the_key_but_not_change_it(cli, run):

@@ -1,8 +1,7 @@
-"""Sweeps, their launchers and sweepers, and `hexzero compare`."""
+"""`hexzero compare`, and the intervals of settings."""
 
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import forked
@@ -12,18 +11,7 @@ import reference as ref
 from conftest import TINY
 
 import hexzero
-from hexzero.runs.directory import run_manifest
 from hexzero.studies.repeats import Repeats, student_95
-
-PREEMPTED = """
-import os, signal
-import hexzero
-
-class Preempt(hexzero.Callback):
-    def on_step(self, trainer, metrics):
-        if trainer.status.counters.step == 3:
-            os.kill(os.getpid(), signal.SIGUSR2)
-"""
 
 
 def names(folder="."):
@@ -43,7 +31,6 @@ def sweep(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
 
 
 def test_compare_groups_pools_and_names_the_winner(cli, sweep):
@@ -115,27 +102,3 @@ def test_intervals_cover_and_equal_settings_seldom_have_a_winner(groups, seeds):
 def test_runs_that_agree_by_chance_are_no_surer_than_their_games():
     assert Repeats([[0.52, 0.52], [0.48, 0.48]], least_variance=0.05**2).winner() is None
     assert Repeats([[0.52, 0.52], [0.48, 0.48]], least_variance=0.01**2).winner() == 0
-
-
-@pytest.mark.parametrize(
-    ("swept", "cause"),
-    [
-        ("game.size=4,40", "size must be"),
-        ("model.conv=direction,NoSuchConv", "NoSuchConv"),
-        ("experiment=hex_laptop,nope", "nope"),
-        ("replay.max_positions=100,1000000000000", "of memory"),
-        ("+learner.schedule._target_=hexzero.extend.Nothing", "Nothing"),
-    ],
-)
-def test_a_bad_job_stops_the_sweep_before_any_starts(cli, tiny, swept, cause):
-    assert cause in cli("train", "--multirun", *tiny, "max_steps=1", swept)[0]
-    assert not names()
-
-
-def test_a_requeued_submitit_job_resumes(cli, tiny):
-    Path("preempted.py").write_text(PREEMPTED)
-    own = "+callbacks.preempt._target_=preempted.Preempt", "max_steps=6"
-    assert cli("train", "-m", "hydra/launcher=submitit_local", *tiny, *own)[0] == 0
-    [run] = (path.parent for path in Path("runs").rglob("run.json"))
-    assert [start["step"] for start in run_manifest(run).starts] == [0, 3]
-    assert hexzero.load_checkpoint(run).training["step"] == 6
