@@ -8,7 +8,7 @@ from collections.abc import Callable
 import hexzero
 from hexzero import _core
 from hexzero.bench.stages import default_network, null_lane, seconds_per_call, selfplay_pool
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.devices.device import CPU, use_threads
 from hexzero.inference.driving import BATCH_NODES, drive
 from hexzero.inference.export import Export

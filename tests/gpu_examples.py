@@ -5,7 +5,7 @@ import reference as ref
 import torch
 
 from hexzero import _core
-from hexzero.config import parse
+from hexzero.config.base import parse
 from hexzero.devices.device import CPU
 from hexzero.graphs.batch import GraphBatch
 from hexzero.inference.export import Export

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hexzero.bench.stages import NullDevice, NullLane
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.nn.spec import NetworkSpec
 from hexzero.selfplay.worker import POOLS, Order, Recipe, Worker
 from hexzero.training.supply import ORDER_SECONDS

@@ -12,7 +12,8 @@ import torch
 from hexzero._core import Replay, describe_encoders, kernel_name, time_stages
 from hexzero.bench import stages, yardstick
 from hexzero.bench.feeding import feed_stand_in
-from hexzero.config import TrainConfig, parse
+from hexzero.config.base import parse
+from hexzero.config.run import TrainConfig
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU, available_cores, device_name, has_bf16, use_threads
 from hexzero.games import new_game, traits

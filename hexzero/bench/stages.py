@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from hexzero._core import Replay, SearchOptions, SearchPool, SelfPlayOptions, SelfPlayPool, State
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.devices.device import synchronize
 from hexzero.games import nearby_moves
 from hexzero.graphs.batch import Buffers, GraphBatch

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from hexzero._core import kernel_name
 from hexzero.base.bundled import VERSION
 from hexzero.base.errors import InputError
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.devices import fast_paths, gpus
 from hexzero.devices.device import Choice, choose_device
 from hexzero.doctor.trial import run_trial

@@ -15,8 +15,8 @@ import torch
 from hexzero._core import State
 from hexzero.base.storage import Arrays
 from hexzero.bench.report import run_benchmarks
-from hexzero.config import TrainConfig
 from hexzero.config.device import FastPath
+from hexzero.config.run import TrainConfig
 from hexzero.devices import gpus
 from hexzero.devices.device import CPU, on_threads
 from hexzero.evaluation.arena import play_match

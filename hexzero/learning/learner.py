@@ -9,7 +9,7 @@ from hexzero._core import Replay
 from hexzero.base.errors import RunError
 from hexzero.base.seeds import derive_seed
 from hexzero.base.storage import Arrays
-from hexzero.config import LearnerConfig
+from hexzero.config.learner import LearnerConfig
 from hexzero.devices.device import precision, reduced_precision
 from hexzero.learning.loss_scale import LossScale, Metrics, all_finite
 from hexzero.learning.losses import calibration_error, losses

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part
-from hexzero.config import LearnerConfig
+from hexzero.config.learner import LearnerConfig
 from hexzero.devices.device import reduced_precision
 from hexzero.kernels.cpu_ops import fixed_point
 from hexzero.learning.losses import ChoiceLoss, Loss, SignLoss, losses

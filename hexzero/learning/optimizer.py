@@ -13,8 +13,8 @@ from torch.optim import AdamW
 from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part, find_class
 from hexzero.base.storage import Arrays
-from hexzero.config import LearnerConfig
 from hexzero.config.base import Part
+from hexzero.config.learner import LearnerConfig
 from hexzero.learning.muon import Muon
 from hexzero.nn.network import Network
 

@@ -4,7 +4,7 @@ import math
 
 from hexzero.base.errors import RunError
 from hexzero.base.parts import build_part
-from hexzero.config import LearnerConfig
+from hexzero.config.learner import LearnerConfig
 
 LAST_SHARE = 0.1  # of the rate, at the end of the cool-down
 

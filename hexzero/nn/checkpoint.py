@@ -10,7 +10,7 @@ import torch
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.parts import READY_MADE
 from hexzero.base.storage import Arrays, Format
-from hexzero.config import parse
+from hexzero.config.base import parse
 from hexzero.nn.network import Network
 from hexzero.nn.spec import NetworkSpec
 

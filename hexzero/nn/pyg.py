@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from hexzero.base.errors import InputError
 from hexzero.base.parts import find_class
-from hexzero.config import ModelConfig
+from hexzero.config.network import ModelConfig
 from hexzero.graphs.batch import DEGREE, GraphBatch
 
 

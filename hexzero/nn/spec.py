@@ -4,7 +4,8 @@ from typing import Self
 
 from pydantic import model_validator
 
-from hexzero.config import GameConfig, ModelConfig, Settings
+from hexzero.config.base import Settings
+from hexzero.config.network import GameConfig, ModelConfig
 from hexzero.graphs.batch import BatchSpec, Buffers
 
 

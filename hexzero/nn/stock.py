@@ -4,7 +4,7 @@ import copy
 
 import torch
 
-from hexzero.config import ModelConfig
+from hexzero.config.network import ModelConfig
 from hexzero.nn.conv import DirectionConv
 from hexzero.nn.network import Network
 from hexzero.nn.pyg import PygConv

@@ -8,7 +8,7 @@ import httpx
 
 from hexzero._core import State
 from hexzero.base.errors import Fault, InputError
-from hexzero.config import parse
+from hexzero.config.base import parse
 from hexzero.games import UNLIMITED_MOVES, Move, new_game
 from hexzero.players.base import BuiltInPlayer
 from hexzero.records.bot_api import DEFAULT_ROOT, VERSION, Board, TurnReply, TurnRequest

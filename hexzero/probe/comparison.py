@@ -7,8 +7,8 @@ from typing import Self, get_args
 import torch
 from torch import Tensor
 
-from hexzero.config import GameConfig
 from hexzero.config.device import FastPath
+from hexzero.config.network import GameConfig
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU, reduced_precision
 from hexzero.graphs.batch import GraphBatch

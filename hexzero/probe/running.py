@@ -15,8 +15,9 @@ from typing import get_args
 import torch
 
 from hexzero.base.errors import InputError
-from hexzero.config import ModelConfig, TrainConfig
 from hexzero.config.device import FastPath
+from hexzero.config.network import ModelConfig
+from hexzero.config.run import TrainConfig
 from hexzero.devices import fast_paths, gpus
 from hexzero.devices.device import CPU, with_index
 from hexzero.nn.spec import NetworkSpec

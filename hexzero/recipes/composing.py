@@ -21,9 +21,9 @@ from yaml import YAMLError
 from hexzero.base.bundled import bundled, checkpoint_named
 from hexzero.base.errors import InputError
 from hexzero.base.parts import import_user_module
-from hexzero.config import TrainConfig, flatten
+from hexzero.config.base import flatten
 from hexzero.config.retired import advice_on
-from hexzero.config.run import FIXED_KEYS
+from hexzero.config.run import FIXED_KEYS, TrainConfig
 from hexzero.recipes.defaults import fitted
 from hexzero.recipes.overrides import (
     PACKAGE_LINE,

@@ -4,8 +4,10 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from hexzero.base.errors import InputError
-from hexzero.config import ModelConfig, TrainConfig, flatten, parse
 from hexzero.config.auxiliary import with_auxiliary
+from hexzero.config.base import flatten, parse
+from hexzero.config.network import ModelConfig
+from hexzero.config.run import TrainConfig
 
 _REPAIRS = ("revive_steps", "activation_weight")
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from hexzero.config import TrainConfig, parse
+from hexzero.config.base import parse
+from hexzero.config.run import TrainConfig
 
 LEARNING_STEPS = 200
 SMALL = {"size": 6, "swap": False, "win_length": 4, "placement_radius": 2, "max_moves": 30}

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from hexzero.base.errors import InputError
-from hexzero.config import parse
+from hexzero.config.base import parse
 from hexzero.games import Move, mover
 from hexzero.records import htttx
 from hexzero.records.controller import GameController

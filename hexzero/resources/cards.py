@@ -5,7 +5,7 @@ from collections import Counter
 import torch
 
 from hexzero.base.errors import InputError
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.devices import gpus
 from hexzero.devices.device import usable_gpus
 from hexzero.resources.cores import Resources

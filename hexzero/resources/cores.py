@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from hexzero.base.errors import InputError
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.devices.device import available_cores, pick_device, usable_gpus
 
 LEAST_GPU_WORKER_THREADS = 4  # a worker with fewer would leave its GPU waiting for leaves

@@ -13,7 +13,7 @@ import torch
 
 from hexzero._core import State
 from hexzero.base.errors import InputError, RunError
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.devices import cgroups, fast_paths
 from hexzero.devices.device import precision
 from hexzero.evaluation.arena import GAMES_AT_ONCE

@@ -10,7 +10,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from hexzero.base.errors import InputError
-from hexzero.config import TrainConfig, parse
+from hexzero.config.base import parse
+from hexzero.config.run import TrainConfig
 from hexzero.runs.manifest import Manifest, label_of
 
 NAME = "config.yaml"

@@ -14,8 +14,9 @@ from torch.utils.data import Dataset
 from hexzero._core import Replay
 from hexzero.base.errors import InputError
 from hexzero.base.storage import Arrays
-from hexzero.config import TrainConfig, parse
+from hexzero.config.base import parse
 from hexzero.config.retired import upgraded
+from hexzero.config.run import TrainConfig
 from hexzero.learning.samples import Sampler, Samples
 from hexzero.nn.spec import NetworkSpec
 from hexzero.runs.directory import good_states, numbered, saved_config

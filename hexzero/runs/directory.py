@@ -12,8 +12,9 @@ from filelock import FileLock, Timeout
 
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.storage import PARTIAL_SUFFIX, Arrays, Format, sync_directory, write_atomically
-from hexzero.config import TrainConfig, parse
+from hexzero.config.base import parse
 from hexzero.config.retired import upgraded
+from hexzero.config.run import TrainConfig
 from hexzero.nn.checkpoint import checkpoint_step, run_checkpoints
 from hexzero.runs import config_file
 from hexzero.runs.manifest import Manifest, read_manifest, this_start, write_manifest

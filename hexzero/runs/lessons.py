@@ -16,7 +16,7 @@ from hexzero._core import Replay, taught_game
 from hexzero.base.errors import InputError
 from hexzero.base.seeds import derive_seed
 from hexzero.base.storage import Arrays
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.games import new_game
 from hexzero.records.files import read_collection
 from hexzero.records.record import Record

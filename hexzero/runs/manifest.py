@@ -12,8 +12,9 @@ from typing import Any
 from hexzero.base.bundled import commit
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.storage import Format, text_checksum, write_atomically
-from hexzero.config import TrainConfig, parse
+from hexzero.config.base import parse
 from hexzero.config.retired import upgraded
+from hexzero.config.run import TrainConfig
 
 RUN = Format("run", 3)
 

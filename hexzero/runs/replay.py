@@ -6,7 +6,7 @@ from pathlib import Path
 from hexzero._core import Replay, State
 from hexzero.base.errors import DamagedFileError, InputError
 from hexzero.base.storage import Arrays, Format
-from hexzero.config import ReplayConfig
+from hexzero.config.learner import ReplayConfig
 from hexzero.nn.spec import NetworkSpec
 from hexzero.runs.directory import numbered
 from hexzero.selfplay.games import game_count, join_games, position_count

@@ -10,7 +10,7 @@ from typing import Any
 
 from hexzero.base.bundled import checkpoint_named
 from hexzero.base.errors import DamagedFileError, InputError
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.nn.checkpoint import (
     CHECKPOINT,
     Checkpoint,

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from hexzero._core import Crew, SearchOptions, SelfPlayOptions, SelfPlayPool, State
 from hexzero.base.seeds import derive_seed
 from hexzero.base.storage import Arrays
-from hexzero.config import SearchConfig, SelfPlayConfig
 from hexzero.config.device import FastPath
+from hexzero.config.run import SelfPlayConfig
+from hexzero.config.search import SearchConfig
 from hexzero.devices import fast_paths
 from hexzero.devices.device import pick_device
 from hexzero.inference.driving import BATCH_NODES, Lane, drive

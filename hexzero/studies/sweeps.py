@@ -11,7 +11,8 @@ from typing import Any
 
 from hexzero._core import State
 from hexzero.base.errors import DamagedFileError, InputError
-from hexzero.config import TrainConfig, flatten, parse
+from hexzero.config.base import flatten, parse
+from hexzero.config.run import TrainConfig
 from hexzero.games import describe
 from hexzero.nn.checkpoint import CHECKPOINT, checkpoint_step, run_checkpoints
 from hexzero.runs.directory import is_run, run_manifest

@@ -2,7 +2,8 @@
 
 import time
 
-from hexzero.config import Natural, Settings, TrainConfig
+from hexzero.config.base import Natural, Settings
+from hexzero.config.run import TrainConfig
 
 
 class Counters(Settings, frozen=False):

@@ -7,7 +7,7 @@ from typing import Any
 from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part
 from hexzero.base.storage import Arrays
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.learning.learner import Learner
 from hexzero.runs.replay import ReplayStore
 from hexzero.training.status import Status

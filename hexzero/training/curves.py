@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from hexzero.base.storage import Arrays
-from hexzero.config import TrainConfig, flatten
+from hexzero.config.base import flatten
+from hexzero.config.run import TrainConfig
 from hexzero.learning.learner import Learner
 from hexzero.runs import config_file
 from hexzero.runs.events import EventFile, read_events

@@ -8,7 +8,7 @@ import torch
 
 from hexzero.base.seeds import derive_seed
 from hexzero.base.storage import Arrays
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.evaluation import objective
 from hexzero.evaluation.arena import MatchResult, play_match
 from hexzero.evaluation.ratings import Matchup, fit_ratings

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hexzero.base.storage import Arrays
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.nn.checkpoint import weights_of
 from hexzero.runs.replay import ReplayStore
 from hexzero.selfplay.games import VERDICTS, game_count, position_count, select_games

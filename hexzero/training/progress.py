@@ -14,7 +14,8 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from hexzero.config import GameConfig, TrainConfig
+from hexzero.config.network import GameConfig
+from hexzero.config.run import TrainConfig
 from hexzero.evaluation import objective
 from hexzero.evaluation.arena import score_line
 from hexzero.evaluation.scoring import Scoring

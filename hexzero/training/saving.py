@@ -6,7 +6,8 @@ from typing import Any
 
 from hexzero.base.errors import DamagedFileError, InputError, RunError
 from hexzero.base.storage import Arrays
-from hexzero.config import TrainConfig, parse
+from hexzero.config.base import parse
+from hexzero.config.run import TrainConfig
 from hexzero.learning.learner import Learner, prefixed, under
 from hexzero.learning.optimizer import moments_suit
 from hexzero.nn.checkpoint import CHECKPOINT, all_finite, save_checkpoint, weights_of

@@ -12,8 +12,8 @@ import torch
 from hexzero.base.bundled import checkpoint_named
 from hexzero.base.errors import InputError
 from hexzero.base.seeds import derive_seed
-from hexzero.config import TrainConfig, differences, parse
-from hexzero.config.run import FIXED_KEYS
+from hexzero.config.base import differences, parse
+from hexzero.config.run import FIXED_KEYS, TrainConfig
 from hexzero.devices.device import CPU, use_threads
 from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import load_checkpoint

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.selfplay.fleet import Fleet, Spawn
 from hexzero.selfplay.processes import ProcessWorker
 from hexzero.selfplay.worker import Harvest, Order, Recipe, Worker

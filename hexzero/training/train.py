@@ -8,7 +8,7 @@ from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 
 from hexzero.base.errors import RunError
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.recipes.composing import compose, override_texts
 from hexzero.recipes.overrides import as_named, for_the_run, resume_command
 from hexzero.training import trainer

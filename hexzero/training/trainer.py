@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from hexzero.base.errors import RunError
-from hexzero.config import TrainConfig
+from hexzero.config.run import TrainConfig
 from hexzero.devices.device import choose_device
 from hexzero.games import describe
 from hexzero.learning.divergence import DivergenceGuard

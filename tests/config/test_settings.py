@@ -8,7 +8,8 @@ import yaml
 
 import hexzero
 from hexzero.base.bundled import bundled
-from hexzero.config import TrainConfig, flatten
+from hexzero.config.base import flatten
+from hexzero.config.run import TrainConfig
 from hexzero.recipes.composing import compose
 
 EXPERIMENTS = sorted(p.stem for p in bundled("configs").glob("experiment/*.yaml"))

@@ -10,7 +10,7 @@ from core.stand_ins import hashed
 
 import hexzero
 from hexzero import _core
-from hexzero.config import SearchConfig
+from hexzero.config.search import SearchConfig
 
 
 class Node:

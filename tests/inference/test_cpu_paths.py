@@ -13,7 +13,7 @@ from gpu_examples import lane_for, lane_outputs
 
 import hexzero
 from hexzero import _core
-from hexzero.config import parse
+from hexzero.config.base import parse
 from hexzero.devices import fast_paths
 from hexzero.graphs.batch import GraphBatch
 from hexzero.inference.driving import evaluate_in

@@ -9,7 +9,7 @@ from gpu_examples import direct_outputs, lane_for, network_for, some_states, sta
 
 from hexzero.base.errors import RunError
 from hexzero.bench.stages import quick_replay
-from hexzero.config import LearnerConfig
+from hexzero.config.learner import LearnerConfig
 from hexzero.devices import device, fast_paths
 from hexzero.devices.device import CPU
 from hexzero.learning.learner import Learner

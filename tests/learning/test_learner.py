@@ -6,7 +6,8 @@ import reference as ref
 import torch
 
 from hexzero import _core
-from hexzero.config import LearnerConfig, parse
+from hexzero.config.base import parse
+from hexzero.config.learner import LearnerConfig
 from hexzero.extend import Schedule
 from hexzero.graphs.batch import GraphBatch
 from hexzero.learning.learner import Learner

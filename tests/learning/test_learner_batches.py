@@ -11,7 +11,8 @@ from gpu_examples import network_for
 
 import hexzero
 from hexzero import _core
-from hexzero.config import LearnerConfig, parse
+from hexzero.config.base import parse
+from hexzero.config.learner import LearnerConfig
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU
 from hexzero.extend import Loss

@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from hexzero import _core
-from hexzero.config import parse
+from hexzero.config.base import parse
 from hexzero.extend import ChoiceLoss, SignLoss
 from hexzero.learning.losses import calibration_error
 from hexzero.learning.samples import Sampler

@@ -5,7 +5,8 @@ import copy
 import pytest
 import torch
 
-from hexzero.config import LearnerConfig, parse
+from hexzero.config.base import parse
+from hexzero.config.learner import LearnerConfig
 from hexzero.learning.optimizer import Optimizer
 from hexzero.nn.network import Network
 from hexzero.nn.spec import NetworkSpec

@@ -19,7 +19,8 @@ from torch_geometric.utils import to_dense_batch
 
 import hexzero
 from hexzero.bench.stages import default_network, quick_replay
-from hexzero.config import LearnerConfig, parse
+from hexzero.config.base import parse
+from hexzero.config.learner import LearnerConfig
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU
 from hexzero.extend import DirectionConv, GraphBatch, GraphHead, pad_graphs, pool, unpad_graphs

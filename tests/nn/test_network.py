@@ -7,7 +7,7 @@ import torch
 from torch_geometric.nn import RGCNConv, global_max_pool, global_mean_pool
 
 import hexzero
-from hexzero.config import parse
+from hexzero.config.base import parse
 from hexzero.devices.device import pick_device
 from hexzero.graphs.batch import GraphBatch
 from hexzero.kernels import ops, torch_ops

@@ -10,7 +10,7 @@ import reference as ref
 import torch
 
 import hexzero
-from hexzero.config import parse
+from hexzero.config.base import parse
 from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.checkpoint import CHECKPOINT, save_checkpoint, weights_of
 from hexzero.nn.growth import grow

@@ -10,7 +10,7 @@ from torch import nn
 from hexzero._core import State
 from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part, find_class
-from hexzero.config import ModelConfig
+from hexzero.config.network import ModelConfig
 from hexzero.graphs.batch import BatchSpec
 from hexzero.nn.blocks.base import declared
 from hexzero.nn.blocks.normalised import NormalisedBlock

@@ -15,7 +15,7 @@ from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig, open_dict, read_write
 
 from hexzero.base.errors import Fault, InputError, RunError
-from hexzero.config import flatten
+from hexzero.config.base import flatten
 from hexzero.recipes.composing import hydra_errors, job_settings, plain
 from hexzero.recipes.overrides import as_named, key_of
 from hexzero.studies.launching.placing import Job, placed

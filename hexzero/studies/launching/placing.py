@@ -9,7 +9,8 @@ from typing import Any
 
 from hexzero.base.bundled import VERSION
 from hexzero.base.errors import DamagedFileError, InputError
-from hexzero.config import TrainConfig, differences, flatten, parse
+from hexzero.config.base import differences, flatten, parse
+from hexzero.config.run import TrainConfig
 from hexzero.recipes.overrides import as_named
 from hexzero.runs.directory import STATE, is_run, numbered, require_unused
 from hexzero.runs.manifest import PLACE_KEYS, named_by

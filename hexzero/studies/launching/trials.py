@@ -15,7 +15,7 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from hexzero.base.errors import InputError, RunError
-from hexzero.config import differences
+from hexzero.config.base import differences
 from hexzero.studies.launching.jobs import Jobs, Place
 from hexzero.studies.launching.placing import Job, runs_in, settings_but
 
