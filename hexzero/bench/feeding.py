@@ -28,7 +28,7 @@ class _Spell(NamedTuple):
 def _play(
     config: TrainConfig, latency: float, order_seconds: float, enough: Callable[[_Spell], bool]
 ) -> _Spell:
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     selfplay = config.selfplay.model_copy(update={"opening_moves": OPENING_MOVES})
     recipe = Recipe(spec, config.search, selfplay, "cpu", selfplay.threads or 1, 0)
     device, order = NullDevice(latency), Order(0, None, [{}], order_seconds)

@@ -223,4 +223,4 @@ def forward_seconds(network: Network, batch: GraphBatch, seconds: float) -> floa
 
 def default_network(config: TrainConfig) -> Network:
     torch.manual_seed(0)
-    return Network(NetworkSpec(game=config.game, encoder=config.encoder, model=config.model))
+    return Network(NetworkSpec.of(config))

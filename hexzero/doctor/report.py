@@ -83,7 +83,7 @@ def examine(config: TrainConfig, full: bool = False) -> tuple[torch.device | Non
 def _checks(config: TrainConfig, choice: Choice, full: bool) -> Iterator[Check]:
     yield _versions()
     yield (device := _device(config, choice))
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     paths = probe(spec, choice.device, {*config.without, *fast_paths.switched_off()})
     try:
         room = _memory(config, choice.device)

@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from hexzero.config.base import Settings
 from hexzero.config.network import GameConfig, ModelConfig
+from hexzero.config.run import TrainConfig
 from hexzero.graphs.batch import BatchSpec, Buffers
 
 
@@ -13,6 +14,10 @@ class NetworkSpec(Settings):
     game: GameConfig
     encoder: str
     model: ModelConfig
+
+    @classmethod
+    def of(cls, config: TrainConfig) -> Self:
+        return cls(game=config.game, encoder=config.encoder, model=config.model)
 
     @property
     def batch(self) -> BatchSpec:

@@ -174,7 +174,7 @@ def paths_to_avoid(
 @contextmanager
 def checked_paths(config: TrainConfig, device: torch.device) -> Iterator[None]:
     """Inside, the process does without the paths that `config` lists, and those that fail."""
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     with fast_paths.without(config.without):
         # A long run is worth a new probe of its GPU, which also leaves the kernels compiled.
         if config.probe:

@@ -90,7 +90,7 @@ def _fused_path(device: torch.device, channels: int) -> str:
 
 def batch_bytes(config: TrainConfig, device: torch.device, nodes: float) -> float:
     """The peak of a learner's step, or of a revival of units if that is higher."""
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     model, network = config.model, tracing.shallow(spec, 1)
     known = declared(network.blocks[0], "fused_bytes") if network.built_in else {}
     if fused := known.get(_fused_path(device, model.channels)):
@@ -112,7 +112,7 @@ def _leaf_bytes(spec: NetworkSpec, device: torch.device, nodes: float) -> float:
 
 def needs(config: TrainConfig, resources: Resources) -> list[Need]:
     """On the trainer's machine, once the network is trained and the replay window is full."""
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     kind, search, rated = resources.device.type, config.search, config.evaluation
     weights, (nodes, moves) = tracing.weight_bytes(spec), graph_size(config)
     workers = 0 if config.selfplay.address else resources.workers

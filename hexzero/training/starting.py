@@ -99,7 +99,7 @@ def _parts(config: TrainConfig, named: Collection[str]) -> tuple[list[Callback],
     if config.resume:
         _check_resumable(config)
     sources = Sources(config, named)
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     torch.manual_seed(derive_seed(config.seed, "weights"))
     return callbacks, sources, _first_network(spec, sources.init_from)
 

@@ -26,7 +26,7 @@ from hexzero.training.status import Status
 
 def untrained(path, *overrides, seed=0):
     config = compose(list(overrides))
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     torch.manual_seed(seed)
     save_checkpoint(path, spec, weights_of(Network(spec)))
     return path
@@ -96,7 +96,7 @@ def test_ratings_made_with_a_solver_are_kept_apart(tmp_path, monkeypatch, name, 
     run = shutil.copytree(ref.DATA / name, tmp_path / name)
     header, arrays = STATE.read(max((run / "state").iterdir()))
     config = compose([f"resume={run}", "evaluation.games=2"])
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     old = [tuple(matchup) for matchup in header["matchups"]]
     for _ in range(2):  # the second time from a save of today's
         watcher = ladder.Ladder(config, spec, Status(run, Counters(step=40)), "cpu")

@@ -13,7 +13,7 @@ from hexzero.selfplay.worker import Order, Recipe, Worker, games_in_flight
 
 def recipe_for(*overrides):
     config = compose(list(overrides))
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     return Recipe(spec, config.search, config.selfplay, "cpu", 1, 0)
 
 

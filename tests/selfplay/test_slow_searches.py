@@ -34,7 +34,7 @@ class FromFeatures:
 
 def gpu_worker(overrides, threads=1):
     config, sizes = compose([*overrides, "selfplay.games=24"]), []
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     recipe = Recipe(spec, config.search, config.selfplay, "cpu", threads, 0)
     return Worker(recipe, 0, lambda: FromFeatures(spec, sizes)), sizes
 

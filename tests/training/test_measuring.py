@@ -92,7 +92,7 @@ def scripted(monkeypatch):
 
 def test_elo_goes_on_rising_long_after_the_bots_are_beaten(tiny, scripted, tmp_path):
     config = compose(tiny)
-    spec = NetworkSpec(game=config.game, encoder=config.encoder, model=config.model)
+    spec = NetworkSpec.of(config)
     status, weights = Status(tmp_path), weights_of(Network(spec))
     watcher = Ladder(config, spec, status, "cpu")
     for step in range(1, 13):

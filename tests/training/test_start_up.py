@@ -17,7 +17,7 @@ def test_a_short_run_imports_nothing_slow_that_it_does_not_need(tiny, run_dir, t
 
 def test_adamw_spares_biases_and_slows_the_readers_of_pools(tiny):
     config = compose([*tiny, "learner.weight_decay=0.5"])
-    network = Network(NetworkSpec(game=config.game, encoder=config.encoder, model=config.model))
+    network = Network(NetworkSpec.of(config))
     twin, ours = copy.deepcopy(network.value), Optimizer(network, config.learner)
     groups = [
         {"params": [twin[0].weight], "weight_decay": 0.5, "lr": 0.015},  # it reads pooled features
