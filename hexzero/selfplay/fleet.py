@@ -11,7 +11,6 @@ from typing import Protocol
 
 from hexzero.base.errors import RunError
 from hexzero.selfplay.games import position_count
-from hexzero.selfplay.watchdog import Watchdog
 from hexzero.selfplay.worker import Harvest, Order
 
 log = logging.getLogger(__name__)
@@ -71,7 +70,6 @@ class Fleet:
         self._arrivals: queue.SimpleQueue[tuple[int, Harvest] | Exception] = queue.SimpleQueue()
         self._remotes: dict[int, Remote] = {}
         self._patience, self._start_patience = patience, start_patience
-        self._watchdog = Watchdog(tick=min(0.5, patience / 4))
         self._threads = [
             threading.Thread(target=self._tend, args=(slot,), daemon=True)
             for slot in range(len(spawns))
@@ -111,7 +109,6 @@ class Fleet:
             remote.kill()
         for thread in self._threads:
             thread.join(timeout=5)
-        self._watchdog.close()
 
     def _tend(self, slot: int) -> None:
         failures = 0
@@ -145,13 +142,24 @@ class Fleet:
 
     @contextmanager
     def _watched(self, remote: Remote, seconds: float) -> Iterator[None]:
-        with self._watchdog.limit(seconds, remote.kill) as alarm:
-            try:
-                yield
-            except WorkerLost:
-                if not alarm.rang:
-                    raise
-        if alarm.rang:
+        """It counts ticks, so time in which this whole process was suspended does not count."""
+        answered, hung, tick = threading.Event(), threading.Event(), min(0.5, seconds / 4)
+
+        def watch(left: float) -> None:
+            while not answered.wait(tick):
+                if (left := left - tick) < 0:
+                    hung.set()
+                    return remote.kill()
+
+        threading.Thread(target=watch, args=(seconds,), daemon=True).start()
+        try:
+            yield
+        except WorkerLost:
+            if not hung.is_set():
+                raise
+        finally:
+            answered.set()
+        if hung.is_set():
             raise WorkerLost(f"it hung: silent for {seconds:g} s; see selfplay.max_silence")
 
     def _replace(self, slot: int) -> Remote | None:
