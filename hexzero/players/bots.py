@@ -4,7 +4,6 @@ import math
 import random
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from hexzero._core import State, heuristic_move, random_move, uct_search
 from hexzero.base.errors import InputError
@@ -27,14 +26,6 @@ class SimpleBot(BuiltInPlayer):
 
     def choose(self, state: State) -> Move:
         return SIMPLE_BOTS[self.name](state, self._random.getrandbits(64))
-
-
-@dataclass(frozen=True)
-class UctResult:
-    move: Move
-    value: float  # the move's mean playout result for the mover, -1 to 1
-    moves: list[Move]
-    visits: list[int]
 
 
 class UctBot(TimedPlayer):
@@ -62,13 +53,17 @@ class UctBot(TimedPlayer):
         seconds: float,
         stop: threading.Event | None,
         memory: int | None = None,
-    ) -> UctResult:
+    ) -> SearchResult:
+        """The policy is the share of visits, and only the chosen move has a value."""
         seed = self._random.getrandbits(64)
         memory = memory or OWN_MEMORY * self.threads
         found = uct_search(state, playouts, seconds, self.threads, seed, stop, memory)
-        return UctResult(*found)
+        (move, value, moves, visits), total = found, sum(found[3])
+        shares = [count / total for count in visits]
+        q = [value if each == move else math.nan for each in moves]
+        return SearchResult(move, moves, visits, shares, shares, q, value, None, total, [move])
 
-    def search(self, state: State) -> UctResult:
+    def search(self, state: State) -> SearchResult:
         return self._search(state, self.playouts, self.seconds, self._stop)
 
     def _move(self, state: State, allowance: Allowance | None) -> Move:
@@ -83,16 +78,14 @@ class UctBot(TimedPlayer):
         if report is not None and limits.simulations is None:
             return self._think_aloud(state, limits, report)
         playouts = MAX_PLAYOUTS if limits.simulations is None else max(1, limits.simulations)
-        found = self._search(state, playouts, limits.seconds or 0, limits.stop, limits.memory)
-        return _as_analysis(found)
+        return self._search(state, playouts, limits.seconds or 0, limits.stop, limits.memory)
 
     def _think_aloud(self, state: State, limits: Limits, report: Report) -> SearchResult:
         """UCT keeps no tree, so it reports on searches that are each twice as long as the last."""
         left, seconds, best = limits.seconds or MAX_SECONDS, FIRST_REPORT_SECONDS, None
         while True:
             seconds = left if left < 3 * seconds else seconds
-            found = self._search(state, MAX_PLAYOUTS, seconds, limits.stop, limits.memory)
-            result = _as_analysis(found)
+            result = self._search(state, MAX_PLAYOUTS, seconds, limits.stop, limits.memory)
             best = best if best and best.simulations > result.simulations else result
             left, seconds = left - seconds, 2 * seconds
             if left <= 0 or limits.stop.is_set():
@@ -100,22 +93,4 @@ class UctBot(TimedPlayer):
             report(best)
 
     def analyze(self, states: Sequence[State]) -> list[SearchResult]:
-        return [_as_analysis(self.search(state)) for state in states]
-
-
-def _as_analysis(found: UctResult) -> SearchResult:
-    """The policy is the share of visits, and only the chosen move has a value."""
-    total = sum(found.visits)
-    shares = [visits / total for visits in found.visits]
-    return SearchResult(
-        move=found.move,
-        moves=found.moves,
-        visits=found.visits,
-        policy=shares,
-        prior=shares,
-        q=[found.value if move == found.move else math.nan for move in found.moves],
-        value=found.value,
-        proven=None,
-        simulations=total,
-        pv=[found.move],
-    )
+        return [self.search(state) for state in states]
