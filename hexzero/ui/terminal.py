@@ -1,14 +1,14 @@
 """Play in the terminal, with Textual."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import ScrollableContainer
-from textual.message import Message
 from textual.widgets import Footer, Static
 
 from hexzero._core import State
@@ -18,20 +18,10 @@ from hexzero.games.mcts import SearchResult
 from hexzero.ui.seating import Seating, split_command
 from hexzero.ui.terminal_board import BoardView
 
+T = TypeVar("T")
+
 THEMES = ("textual-dark", "textual-light", "nord", "gruvbox", "solarized-light")
 MAX_TYPED = 10_000  # room for a pasted link
-
-
-class BotAnswered(Message):
-    def __init__(self, key: int, answer: Move | Exception) -> None:
-        super().__init__()
-        self.key, self.answer = key, answer
-
-
-class HintFound(Message):
-    def __init__(self, state: State, answer: SearchResult | Exception) -> None:
-        super().__init__()
-        self.state, self.answer = state, answer
 
 
 class PlayApp(App[None]):
@@ -77,9 +67,9 @@ class PlayApp(App[None]):
 
     def _changed(self, ask_bot: bool = True) -> None:
         seating, state = self.seating, self.seating.game.state
-        if ask_bot and seating.bot_is_due and not self.thinking:
+        if ask_bot and seating.bot and seating.bot_is_due and not self.thinking:
             self.thinking = True
-            threading.Thread(target=self._think, args=(state.copy(),), daemon=True).start()
+            self._in_background(seating.bot.choose, state.copy(), self._bot_answered)
         you = (
             f"you are {GAMES[state.game].sides[seating.humans[0]]}"
             if seating.bot
@@ -94,51 +84,52 @@ class PlayApp(App[None]):
         hint = self._hint[1] if self._hint and self._hint[0] == state.key else None
         self.query_one(BoardView).show(state, seating.last_move, hint, seating.name_of)
 
-    def _deliver(self, message: Message) -> None:
-        with suppress(RuntimeError):  # the app has closed
-            self.post_message(message)
+    def _in_background(
+        self,
+        search: Callable[[State], T],
+        state: State,
+        then: Callable[[State, T | Exception], None],
+    ) -> None:
+        """Textual's own workers would keep the program from quitting until the search ended."""
 
-    def _think(self, state: State) -> None:
-        assert self.seating.bot
-        try:
-            self._deliver(BotAnswered(state.key, self.seating.bot.choose(state)))
-        except (Fault, ValueError) as error:
-            self._deliver(BotAnswered(state.key, error))
+        def work() -> None:
+            try:
+                answer: T | Exception = search(state)
+            except (Fault, ValueError) as error:
+                answer = error
+            with suppress(RuntimeError):  # the app has closed
+                self.call_later(then, state, answer)
 
-    def on_bot_answered(self, message: BotAnswered) -> None:
+        threading.Thread(target=work, daemon=True).start()
+
+    def _bot_answered(self, state: State, answer: Move | Exception) -> None:
         self.thinking = False
-        if isinstance(message.answer, Exception):
-            self.notice, self._held = f"The opponent failed: {message.answer}", None
+        if isinstance(answer, Exception):
+            self.notice, self._held = f"The opponent failed: {answer}", None
             self._changed(ask_bot=False)
             return
         # After an undo or a restart the answer is for a position that has gone.
-        if self.seating.bot_is_due and message.key == self.seating.game.state.key:
-            self.seating.bot_plays(message.answer)
+        if self.seating.bot_is_due and state.key == self.seating.game.state.key:
+            self.seating.bot_plays(answer)
             self.notice = self.notice if self._held else ""
         self._changed()
-
-    def _find_hint(self, state: State) -> None:
-        try:
-            self._deliver(HintFound(state, self.seating.advise(state)))
-        except ValueError as error:
-            self._deliver(HintFound(state, error))
 
     def _seek_hint(self) -> None:
         """One search at a time, for the position that a hint was last asked in."""
         if self._hint_wanted and not self.hinting:
             self.hinting, state, self._hint_wanted = True, self._hint_wanted, None
-            threading.Thread(target=self._find_hint, args=(state,), daemon=True).start()
+            self._in_background(self.seating.advise, state, self._hint_found)
 
-    def on_hint_found(self, message: HintFound) -> None:
+    def _hint_found(self, state: State, answer: SearchResult | Exception) -> None:
         self.hinting = False
         self._seek_hint()
-        if message.state.key != self.seating.game.state.key or self._held:
+        if state.key != self.seating.game.state.key or self._held:
             return
-        if isinstance(message.answer, Exception):
-            self.notice = f"There is no hint: {message.answer}"
+        if isinstance(answer, Exception):
+            self.notice = f"There is no hint: {answer}"
         else:
-            self._hint = message.state.key, message.answer.move
-            self.notice = self.seating.hint_text(message.state, message.answer)
+            self._hint = state.key, answer.move
+            self.notice = self.seating.hint_text(state, answer)
         self._changed()
 
     def _run(self, text: str) -> None:
