@@ -130,14 +130,3 @@ class Tree:
             del self.nodes[index]
         if self.end not in self.nodes:
             self.end = parent
-
-    def merge(self, other: "Tree") -> None:
-        """Adds the lines, comments and properties of a tree that has the same start."""
-        here = {ROOT: ROOT}
-        for index in other.walk():
-            node = other.nodes[index].copy()
-            if node.parent is not None:
-                here[index] = self.reach(here[node.parent], node)
-            ours = self.nodes[here[index]]
-            ours.add_comment(node.comment)
-            ours.properties = node.properties | ours.properties

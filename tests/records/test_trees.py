@@ -133,8 +133,9 @@ def test_whatever_is_done_to_a_record_is_saved_and_costs_no_line(key):
         assert (back.movers(), back.final().to_move) == (ours.movers(), ours.final().to_move)
         for name in ("moves", "skips", "names", "resigned", "ending"):
             assert getattr(back, name) == getattr(ours, name), (seed, name)
-        count = len((saved := GameTree(back)).nodes)
-        saved.merge(tree)
+        count, here = len((saved := GameTree(back)).nodes), {ROOT: ROOT}
+        for index in list(tree.walk())[1:]:
+            here[index] = saved.reach(here[tree.nodes[index].parent], tree.nodes[index].copy())
         assert len(saved.nodes) == count
 
 
@@ -188,16 +189,16 @@ def test_moves_made_or_undone_after_reading_are_saved_and_the_rest_stays():
     assert [tree.nodes[index].comment for index in tree.main_line()[1:3]] == ["puzzle", "one"]
 
 
-def test_playing_removing_and_merging():
-    tree, other = GameTree(parse_record("a1 b1 c1")), GameTree(parse_record("(;;B[a1]C[x];W[k1])"))
+def test_playing_and_removing():
+    tree = GameTree(parse_record("a1 b1 c1"))
     assert tree.play(ROOT, "A1", "b1") == 2 and len(tree.nodes) == 4
     side = tree.play(1, "d4", "e5")
     with pytest.raises(ValueError, match="occupied"):
         tree.play(side, "f6", "a1")
-    tree.merge(other)
+    tree.play(1, "k1")
     assert lines(tree) == [["a1", "b1", "c1"], ["a1", "d4", "e5"], ["a1", "k1"]]
     tree.remove(2)
-    assert (tree.record().moves, len(lines(tree)), tree.nodes[1].comment) == (["a1"], 2, "x")
+    assert (tree.record().moves, len(lines(tree))) == (["a1"], 2)
 
 
 def test_a_broken_variation_is_kept_and_refused_only_when_it_is_played():
