@@ -5,14 +5,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from hexzero._core import Replay, describe_encoders, kernel_name, time_stages
+from hexzero._core import Replay, kernel_name, time_stages
 from hexzero.bench import stages, yardstick
 from hexzero.bench.feeding import feed_stand_in
-from hexzero.config.base import parse
 from hexzero.config.run import TrainConfig
 from hexzero.devices import fast_paths
 from hexzero.devices.device import CPU, available_cores, device_name, has_bf16, use_threads
@@ -22,6 +22,7 @@ from hexzero.inference.export import Export
 from hexzero.inference.lanes import make_lane
 from hexzero.nn.network import Network
 from hexzero.players.bots import UctBot
+from hexzero.recipes import short_runs
 from hexzero.resources.cores import plan_resources
 from hexzero.training.status import Status
 from hexzero.training.trainer import train
@@ -89,7 +90,6 @@ def _game_figures(config: TrainConfig, device: torch.device, seconds: float) -> 
     timings = {
         encoder: [time_stages(root, encoder, int(200 * seconds) + 1) for root in roots]
         for encoder in dict.fromkeys(["plain", "tactical", config.encoder])
-        if encoder in describe_encoders(start)
         if encoder in traits(start).encoders
     }
     resources, on_cpu = plan_resources(config, device), device == CPU
@@ -137,19 +137,15 @@ def training_rate(
 
     warm_up = 8.0
     with tempfile.TemporaryDirectory() as folder:
-        settings: dict[str, Any] = config.model_dump() | {
-            "run_dir": folder,
-            "resume": None,
-            "device": "cpu",
-            "probe": False,
-            "deterministic": False,
-            "callbacks": {},
-            "max_steps": None,
-            "curriculum": [],
-            "max_minutes": (warm_up + seconds) / 60,
-            "evaluation": {"share": 0, "final_games": 0},
-        }
-        train(parse(TrainConfig, settings | changes), note)
+        brief = short_runs.changed(
+            short_runs.bare(config, Path(folder)),
+            device="cpu",
+            probe=False,
+            deterministic=False,
+            max_steps=None,
+            max_minutes=(warm_up + seconds) / 60,
+        )
+        train(short_runs.changed(brief, **changes), note)
     first = next((mark for mark in marks[:-1] if mark[0] >= marks[-1][0] - seconds), marks[0])
     elapsed, evaluations, samples = (b - a for a, b in zip(first, marks[-1], strict=True))
     return (evaluations + samples * sample_worth) / elapsed if elapsed else 0.0
