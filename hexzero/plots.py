@@ -1,7 +1,7 @@
 """Matplotlib pictures of boards. Figures are made without pyplot, so no display is needed."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from matplotlib.axes import Axes
@@ -73,11 +73,18 @@ def save_figure(figure: Figure, path: Path) -> None:
     write_atomically(path, render(figure, path.suffix[1:].lower()))
 
 
-def policy_figure(state: State, policies: Mapping[str, Mapping[Move, float]]) -> Figure:
-    """One position several times over, each with a titled policy."""
-    figure = Figure(figsize=(4.5 * len(policies), 3.4), layout="constrained")
-    for index, (title, policy) in enumerate(policies.items(), 1):
-        axes = figure.add_subplot(1, len(policies), index)
-        draw_board(axes, state, policy)
+def boards_figure(
+    panels: Sequence[tuple[str, State, Mapping[Move, float]]], columns: int
+) -> Figure:
+    """Each is a title, a position and its policy."""
+    rows = -(-len(panels) // columns)
+    figure = Figure(figsize=(4.5 * columns, 3.4 * rows), layout="constrained")
+    for index, (title, state, policy) in enumerate(panels, 1):
+        draw_board(axes := figure.add_subplot(rows, columns, index), state, policy)
         axes.set_title(title, size=10, parse_math=False)
     return figure
+
+
+def policy_figure(state: State, policies: Mapping[str, Mapping[Move, float]]) -> Figure:
+    """One position several times over, each with a titled policy."""
+    return boards_figure([(title, state, each) for title, each in policies.items()], len(policies))

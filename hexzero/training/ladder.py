@@ -14,7 +14,7 @@ from hexzero.evaluation.arena import MatchResult, play_match
 from hexzero.evaluation.ratings import Matchup, fit_ratings
 from hexzero.evaluation.scoring import SOLVER_BUDGETS, Scoring
 from hexzero.evaluation.solved import SOLVED_SIZES, VALUED_SIZES, solved_share, solved_value_error
-from hexzero.games import mover, traits
+from hexzero.games import GAMES, mover, traits
 from hexzero.learning.learner import prefixed, under
 from hexzero.nn.checkpoint import build_network
 from hexzero.nn.spec import NetworkSpec
@@ -218,16 +218,12 @@ class Ladder:
 
     def _picture(self, player: NetworkPlayer, game: Record) -> bytes:
         """The policy at the start, and at two points of one of its games."""
-        from matplotlib.figure import Figure  # slow to import, and a short run never needs it
-
-        from hexzero.plots import draw_board, render
+        from hexzero.plots import boards_figure, render  # slow to import
 
         states = [game.position(int(len(game.moves) * part)) for part in (0, 0.2, 0.5)]
-        figure = Figure(figsize=(6, 11), dpi=90)
-        figure.subplots_adjust(0, 0, 1, 0.97, hspace=0.1)
-        results = player.analyze(states, simulations=0)
-        for axes, state, result in zip(figure.subplots(3), states, results, strict=True):
-            draw_board(axes, state, dict(zip(result.moves, result.prior, strict=True)))
-            side = ("Red", "Blue")[mover(state)]
-            axes.set_title(f"{side} to move, value {result.value:+.2f}; policy in %", size=10)
-        return render(figure)
+        panels = []
+        for state, result in zip(states, player.analyze(states, simulations=0), strict=True):
+            side = GAMES[state.game].sides[mover(state)]
+            title = f"{side} to move, value {result.value:+.2f}; policy in %"
+            panels.append((title, state, dict(zip(result.moves, result.prior, strict=True))))
+        return render(boards_figure(panels, columns=1))
