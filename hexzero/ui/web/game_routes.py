@@ -70,25 +70,17 @@ def game_routes(lobby: Lobby) -> APIRouter:
     def resign(change: Change) -> View:
         return change(lambda table, person, _: table.resign(person))
 
-    @router.post("/undo")
-    def undo(change: Change) -> View:
-        return change(Table.undo)
-
-    @router.post("/rewind")
-    def rewind(change: Change) -> View:
-        return change(Table.rewind)
-
-    @router.post("/remove")
-    def remove(change: Change) -> View:
-        return change(Table.remove)
-
     @router.post("/redo")
     def redo(change: Change) -> View:
         return change(lambda table, person, _: table.redo(person))
 
-    @router.post("/promote")
-    def promote(change: Change) -> View:
-        return change(Table.promote)
+    def offer(action: Callable[[Table, str, int], int | None]) -> None:
+        @router.post(f"/{action.__name__}")
+        def route(change: Change) -> View:
+            return change(action)
+
+    for action in (Table.undo, Table.rewind, Table.remove, Table.promote):
+        offer(action)
 
     @router.get("/record")
     def record(table: Found, person: Person, at: At = None, bare: bool = False) -> Response:
