@@ -97,10 +97,8 @@ def add_game_options(parser: argparse.ArgumentParser, several_sizes: bool = Fals
     group = parser.add_argument_group("game (by default, the first checkpoint's)")
     group.add_argument("--game", choices=list(GAMES), help="hex, if no checkpoint says")
     for key, default in GAME_OPTIONS.items():
-        flag, having = (
-            f"--{key.replace('_', '-')}",
-            [g for g in GAMES.values() if key in g.defaults],
-        )
+        flag = f"--{key.replace('_', '-')}"
+        having = [game for game in GAMES.values() if key in game.defaults]
         text = f"{', '.join(game.title for game in having)}: {_MEANINGS.get(key, key)}"
         if isinstance(default, bool):
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)

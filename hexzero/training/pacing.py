@@ -31,12 +31,8 @@ class Pacer:
         self, config: TrainConfig, start: Start, counters: Counters, replay: ReplayStore
     ) -> None:
         resources, learner, teacher = start.resources, start.learner, start.sources.teacher
-        self._config, self._counters, self._learner, self._replay = (
-            config,
-            counters,
-            learner,
-            replay,
-        )
+        self._config, self._counters = config, counters
+        self._learner, self._replay = learner, replay
         self.budget = Budget(config, counters, start.began, resources.busy_cores)
         each = config.selfplay.games or games_in_flight(learner.network.spec, resources.device.type)
         games = each * (resources.workers + resources.trainer_plays)
