@@ -65,7 +65,7 @@ def _busy_network(spec: NetworkSpec) -> Network:
                 if len(weight) == 1:
                     weight.abs_().div_(weight.sum())
             elif weight.ndim:  # a bias, or a normalisation's gain
-                weight += torch.randn_like(weight) / 10 + 0.05
+                weight.add_(torch.randn_like(weight) / 10 + 0.05)
     return network
 
 
