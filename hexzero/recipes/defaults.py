@@ -42,13 +42,17 @@ def _refuse(
     """A default does no harm, and nor does a key of the model that a run has stored."""
     values, defaults = (flatten(each.model_dump()) for each in (config, TrainConfig()))
     passed_on = {f"model.{name}": value for name, value in (config.model.network or {}).items()}
-    for key, reason in idle.items():
-        harmless = values[key] in (0, defaults[key], passed_on.get(key))
-        if not (harmless or (config.resume and key.startswith("model."))) and key in stated():
-            raise InputError(
-                f"{key}={values[key]} cannot apply, as {reason}: "
-                f"leave it out, or give {key}={defaults[key]}"
-            )
+    keys = [
+        key
+        for key in idle
+        if values[key] not in (0, defaults[key], passed_on.get(key))
+        and not (config.resume and key.startswith("model."))
+        and key in stated()
+    ]
+    if keys:
+        given, usual = (" ".join(f"{k}={each[k]}" for k in keys) for each in (values, defaults))
+        reasons = " and ".join(dict.fromkeys(idle[key] for key in keys))
+        raise InputError(f"{given} cannot apply, as {reasons}: leave it out, or give {usual}")
 
 
 def fitted(values: dict[str, Any], stated: Callable[[], Collection[str]]) -> TrainConfig:

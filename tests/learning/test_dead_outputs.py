@@ -49,7 +49,8 @@ def train(cli, tiny, tmp_path):
         arguments = "".join(f",{key}:{value}" for key, value in small.items())
         own = [f"model.network={{_target_:{__name__}.Small{arguments}}}"] * bool(small)
         hexo = any(text.startswith("game=hexo") for text in overrides)
-        settings = [text for text in tiny if not (hexo and text.startswith("game."))]
+        unsuited = ("game.",) * hexo + ("model.",) * bool(small)
+        settings = [text for text in tiny if not text.startswith(unsuited)]
         start = (
             "deterministic=true",
             "learner.reuse=20",
