@@ -40,7 +40,10 @@ def watched(*overrides):
 def test_any_budget_reaches_the_game_that_is_scored(tiny, tmp_path, budget):
     run, watch = watched(*tiny, "game.size=8", *budget, f"run_dir={tmp_path}")
     assert 8 in watch.sizes and run.curves["playing/own_game"][-1][1] > 0
-    assert "8x8" in run.playing and 5 < run.curves["playing/size"][-1][1] <= 8
+    assert (
+        any(game.get("size", 8) == 8 for game in run.starts)
+        and 5 < run.curves["playing/size"][-1][1] <= 8
+    )
 
 
 def test_a_run_that_never_played_its_game_says_so(tiny, tmp_path, caplog):
@@ -48,7 +51,7 @@ def test_a_run_that_never_played_its_game_says_so(tiny, tmp_path, caplog):
         run, watch = watched(
             *tiny, "curriculum=[{games:[{size:3}]}]", "max_steps=2", f"run_dir={tmp_path}"
         )
-    assert set(watch.sizes) == {3} and run.playing == "3x3"
+    assert set(watch.sizes) == {3} and run.starts == [{"size": 3}]
     assert "no game of Hex 4x4 was finished" in caplog.text
 
 
