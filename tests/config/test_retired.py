@@ -18,7 +18,7 @@ QUIET = "evaluation.share=0", "evaluation.final_games=0", "probe=false"
 
 @pytest.fixture
 def run(tmp_path):
-    return shutil.copytree(ref.DATA / "run-v3-cheap", tmp_path / "run")
+    return shutil.copytree(ref.DATA / "run-v2-cheap", tmp_path / "run")
 
 
 @pytest.mark.parametrize("override", ["selfplay.cheap_rate=0.5", "+selfplay.cheap_simulations=2"])
