@@ -40,10 +40,7 @@ def watched(*overrides):
 def test_any_budget_reaches_the_game_that_is_scored(tiny, tmp_path, budget):
     run, watch = watched(*tiny, "game.size=8", *budget, f"run_dir={tmp_path}")
     assert 8 in watch.sizes and run.curves["playing/own_game"][-1][1] > 0
-    assert (
-        any(game.get("size", 8) == 8 for game in run.starts)
-        and 5 < run.curves["playing/size"][-1][1] <= 8
-    )
+    assert {} in run.starts and 5 < run.curves["playing/size"][-1][1] <= 8
 
 
 def test_a_run_that_never_played_its_game_says_so(tiny, tmp_path, caplog):
