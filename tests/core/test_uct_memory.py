@@ -1,5 +1,6 @@
 """In a process of its own, since the peak of this one is that of earlier tests."""
 
+import os
 import subprocess
 import sys
 
@@ -21,7 +22,8 @@ print(sum(visits), peak() - before)
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("threads", [1, 4])
 def test_uct_keeps_within_its_memory_and_plays_on(threads):
-    out = subprocess.check_output([sys.executable, "-c", PROGRAM, str(threads)])
+    plain = os.environ | {"LD_PRELOAD": ""}  # a sanitizer's allocator has memory of its own
+    out = subprocess.check_output([sys.executable, "-c", PROGRAM, str(threads)], env=plain)
     playouts, grown = map(int, out.split())
     assert playouts == 1_000_000 and grown < 8 << 20
 
