@@ -1,4 +1,5 @@
 import importlib.util
+import json
 import os
 import shutil
 import signal
@@ -32,6 +33,17 @@ TINY = [
     "device=cpu",
     "probe=false",
 ]
+
+
+def written(name, lines):
+    Path(name).write_text("".join(f"{line}\n" for line in lines))
+    return name
+
+
+def report(cli, *arguments):
+    status, out = cli(*arguments, "--json")
+    assert status == 0
+    return json.loads(out)
 
 
 def pytest_addoption(parser):
@@ -76,6 +88,11 @@ def kernels(request):
     _core.use_kernels("portable" if request.param else _core.kernel_names()[0])
     yield
     _core.use_kernels(_core.kernel_names()[0])
+
+
+@pytest.fixture
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture

@@ -1,31 +1,17 @@
 """Scores on several sizes, and from given openings."""
 
-import json
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from conftest import report, written
 
 import hexzero
 from hexzero.evaluation.tournament import round_robin
 
 OPENINGS = [["c2", "d4", "b3"], ["a3", "e1", "c3"], ["e5", "b2", "d2"]]
 
-
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def written(name, lines):
-    Path(name).write_text("".join(f"{line}\n" for line in lines))
-    return name
-
-
-def report(cli, *arguments):
-    status, out = cli(*arguments, "--json")
-    assert status == 0
-    return json.loads(out)
+pytestmark = pytest.mark.usefixtures("elsewhere")
 
 
 def sgf(moves, size=5):

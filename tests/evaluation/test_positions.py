@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import reference as ref
 import torch
+from conftest import report, written
 
 import hexzero
 from hexzero.evaluation import solved
@@ -17,21 +18,7 @@ from hexzero.training.curves import read_curves
 
 SOLVED = Path(solved.__file__).with_name("data") / "hex_solved_7.jsonl"
 
-
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def written(name, lines):
-    Path(name).write_text("".join(f"{line}\n" for line in lines))
-    return name
-
-
-def report(cli, *arguments):
-    status, out = cli(*arguments, "--json")
-    assert status == 0
-    return json.loads(out)
+pytestmark = pytest.mark.usefixtures("elsewhere")
 
 
 def raw(network, state):

@@ -1,11 +1,11 @@
 """A score measures the network: one player wherever it is scored, and each output says which."""
 
-import json
 import shutil
 
 import pytest
 import reference as ref
 import torch
+from conftest import report
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import hexzero
@@ -30,12 +30,6 @@ def untrained(path, *overrides, seed=0):
     torch.manual_seed(seed)
     save_checkpoint(path, spec, weights_of(Network(spec)))
     return path
-
-
-def report(cli, *arguments):
-    status, out = cli(*arguments, "--json")
-    assert status == 0
-    return json.loads(out)
 
 
 @pytest.fixture

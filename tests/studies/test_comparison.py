@@ -13,6 +13,8 @@ from conftest import TINY
 import hexzero
 from hexzero.studies.repeats import Repeats, student_95
 
+pytestmark = pytest.mark.usefixtures("elsewhere")
+
 
 def names(folder="."):
     return sorted(path.name for path in Path(folder).iterdir())
@@ -26,11 +28,6 @@ def sweep(tmp_path_factory):
     with forked.training("--multirun", *TINY, *swept) as process:
         assert forked.status_of(process) == 0
     return path
-
-
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def test_compare_groups_pools_and_names_the_winner(cli, sweep):

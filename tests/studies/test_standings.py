@@ -19,6 +19,8 @@ from hexzero.evaluation.statistics import expected_score
 
 BRIEF = "--games", 4, "--simulations", 0
 
+pytestmark = pytest.mark.usefixtures("elsewhere")
+
 
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):
@@ -28,11 +30,6 @@ def sweep(tmp_path_factory):
     with forked.training("--multirun", *TINY, *swept) as process:
         assert forked.status_of(process) == 0
     return path
-
-
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def rows_of(path):
