@@ -14,7 +14,6 @@ defaults:
 learner:
   cooldown: 0.15
   weight_decay: 0.08
-  revive_steps: 1500
   average_steps: 500
 
 hydra:

@@ -30,7 +30,6 @@ class LearnerConfig(Settings):
     clip_norm: Positive = 2.0
     value_weight: NonNegative = 2.0
     activation_weight: NonNegative = 0.003
-    revive_steps: Natural = 0
     average_steps: Count = 200
     threads: Threads | None = None
     optimizer: Part | None = None

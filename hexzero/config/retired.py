@@ -6,7 +6,11 @@ from typing import Any
 
 _NO_GAIN = "cheap searches gained nothing, so leave it out"
 # Each key's default, with which a run goes on just as it did, and what to do without it.
-_KEYS = {"selfplay.cheap_rate": (0, _NO_GAIN), "selfplay.cheap_simulations": (4, _NO_GAIN)}
+_KEYS = {
+    "selfplay.cheap_rate": (0, _NO_GAIN),
+    "selfplay.cheap_simulations": (4, _NO_GAIN),
+    "learner.revive_steps": (0, "the default block loses no units, so leave it out"),
+}
 # The overrides that give the same settings.
 _RECIPES = {
     "hex_hour": "experiment=hex_laptop max_minutes=60 model.blocks=6",

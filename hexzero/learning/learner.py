@@ -15,7 +15,6 @@ from hexzero.learning.loss_scale import LossScale, Metrics, all_finite
 from hexzero.learning.losses import calibration_error, losses
 from hexzero.learning.objective import Objective
 from hexzero.learning.optimizer import Optimizer
-from hexzero.learning.revival import revive
 from hexzero.learning.samples import Sampler, Samples
 from hexzero.learning.schedule import LearningRate
 from hexzero.nn.checkpoint import load_weights, weights_of
@@ -23,7 +22,6 @@ from hexzero.nn.network import Network
 
 BATCH_SIZE = {"cpu": 64, "cuda": 1024, "mps": 256}
 ASSESSED_POSITIONS = 256
-REVIVAL_POSITIONS = 512
 SMALL_WEIGHT = 0.1
 
 log = logging.getLogger(__name__)
@@ -86,9 +84,6 @@ class Learner:
         metrics["learner/learning_rate"] = rate = self._rate(step, spent)
         self._optimizer.step(rate)
         self._update_average(step)
-        period = self._config.revive_steps
-        if period and (step + 1) % period == 0 and self.network.revivable():
-            metrics["learner/revived_units"] = self._revive(replay, step)
         return metrics
 
     @torch.no_grad()
@@ -101,12 +96,6 @@ class Learner:
             if live.is_floating_point():  # `where` spares a mask's infinities
                 live = kept.lerp(live, share).where(kept != live, live)
             kept.copy_(live)
-
-    def _revive(self, replay: Replay, step: int) -> int:
-        seed = derive_seed(self._seed, "revival", step)
-        samples = Sampler(self.network.spec, []).draw(replay, REVIVAL_POSITIONS, seed)
-        self._most_nodes = 0  # so that the next step lets go of this batch's memory
-        return revive(self.network, self.average, samples.to(self._device).batch, seed)
 
     def _padded(self) -> bool:
         """Metal compiles and keeps a program for each shape, and CUDA's allocator a block."""

@@ -13,7 +13,7 @@ from hexzero.base.parts import build_part
 from hexzero.graphs.batch import BatchSpec, GraphBatch
 from hexzero.kernels import cpu_blocks, ops
 from hexzero.nn.blocks import build_block
-from hexzero.nn.blocks.base import Units, declared
+from hexzero.nn.blocks.base import declared
 from hexzero.nn.capture import obstacle_to_capture, obstacle_to_padding
 from hexzero.nn.conv import DirectionConv
 from hexzero.nn.heads import GraphHead, NodeHead
@@ -133,14 +133,6 @@ class Network(nn.Module):
     @property
     def swells(self) -> bool:
         return any(declared(block, "swells") for block in self.blocks)
-
-    def revivable(self) -> list[Units]:
-        """The blocks' units, and with them the value's."""
-        units = [each for block in self.blocks for each in declared(block, "revivable")()]
-        if units:
-            weight, bias, reader, _ = self.value.parameters()
-            units.append(Units(self.value[0], weight, bias, [reader.T]))
-        return units
 
     def with_features(self, batch: GraphBatch) -> GraphBatch:
         if not self.features:

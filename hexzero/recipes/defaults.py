@@ -9,8 +9,6 @@ from hexzero.config.base import flatten, parse
 from hexzero.config.network import ModelConfig
 from hexzero.config.run import TrainConfig
 
-_REPAIRS = ("revive_steps", "activation_weight")
-
 
 def _withdraw_unsuited(values: dict[str, Any], stated: Callable[[], Collection[str]]) -> None:
     model, learner = values["model"], values["learner"]
@@ -25,10 +23,8 @@ def _idle_keys(config: TrainConfig) -> dict[str, str]:
     model = config.model
     if model.network:
         keys = [f"model.{name}" for name in ("channels", "blocks", "pool_every", "block", "conv")]
-        keys += [f"learner.{name}" for name in _REPAIRS]
+        keys.append("learner.activation_weight")
         return dict.fromkeys(keys, "model.network replaces the built-in network")
-    if model.conv != "direction":
-        return {"learner.revive_steps": "model.conv replaces the built-in layer"}
     if model.block == ModelConfig().block:
         return {}
     from hexzero.nn.blocks import idle_keys  # which imports torch
@@ -63,7 +59,8 @@ def fitted(values: dict[str, Any], stated: Callable[[], Collection[str]]) -> Tra
     _refuse(idle, config, stated)
     if config.resume:
         return config
-    values["learner"] |= {name: 0 for name in _REPAIRS if f"learner.{name}" in idle}
+    if "learner.activation_weight" in idle:
+        values["learner"]["activation_weight"] = 0
     parts = with_auxiliary(config.auxiliary, config.model.heads, config.learner.losses)
     values["model"]["heads"], values["learner"]["losses"] = parts
     return parse(TrainConfig, values)

@@ -50,7 +50,6 @@ def for_learning(config: TrainConfig, folder: Path) -> TrainConfig:
         learner={
             "batch_size": 64,
             "warmup_steps": min(learner.warmup_steps, LEARNING_STEPS // 10),
-            "revive_steps": min(learner.revive_steps, LEARNING_STEPS * 2 // 3),
         },
         replay={"min_positions": 256, "max_positions": 100_000},
     )

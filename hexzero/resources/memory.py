@@ -21,7 +21,7 @@ from hexzero.games import traits
 from hexzero.inference.cuda_graphs import evaluation_bytes
 from hexzero.inference.driving import BATCH_NODES
 from hexzero.kernels import ops
-from hexzero.learning.learner import BATCH_SIZE, REVIVAL_POSITIONS
+from hexzero.learning.learner import BATCH_SIZE
 from hexzero.nn.blocks.base import declared
 from hexzero.nn.spec import NetworkSpec
 from hexzero.resources import tracing
@@ -35,7 +35,6 @@ CONTEXT_BYTES = 500e6  # what CUDA takes on a card for each process
 MOVE_BYTES = 12  # a move with its logit or its target
 TREE_NODE_BYTES = 100
 NODE_BYTES = 200  # in a learner's batch: its features, links, targets and losses
-REVIVAL_BYTES = 20, 54  # for each channel of a node, on a CPU and elsewhere
 STORED_SHARE = 1 / 3  # of a position's moves, that have a target worth storing
 # Weights, average, gradient and optimiser state; and what orders, ratings and saves copy.
 DEVICE_COPIES, HOST_COPIES = 7, 8
@@ -89,7 +88,7 @@ def _fused_path(device: torch.device, channels: int) -> str:
 
 
 def batch_bytes(config: TrainConfig, device: torch.device, nodes: float) -> float:
-    """The peak of a learner's step, or of a revival of units if that is higher."""
+    """The peak of a learner's step."""
     spec = NetworkSpec.of(config)
     model, network = config.model, tracing.shallow(spec, 1)
     known = declared(network.blocks[0], "fused_bytes") if network.built_in else {}
@@ -97,10 +96,7 @@ def batch_bytes(config: TrainConfig, device: torch.device, nodes: float) -> floa
         per_node = model.channels * (fused[0] + fused[1] * model.blocks)
     else:
         per_node = tracing.learning_bytes(spec, nodes, precision(device))
-    step = (config.learner.batch_size or BATCH_SIZE[device.type]) * (NODE_BYTES + per_node)
-    if config.learner.revive_steps and network.revivable():
-        step = max(step, REVIVAL_POSITIONS * model.channels * REVIVAL_BYTES[device.type != "cpu"])
-    return nodes * step
+    return nodes * (config.learner.batch_size or BATCH_SIZE[device.type]) * (NODE_BYTES + per_node)
 
 
 def _leaf_bytes(spec: NetworkSpec, device: torch.device, nodes: float) -> float:

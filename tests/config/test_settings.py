@@ -45,7 +45,7 @@ def test_the_gpu_recipes_have_what_the_long_runs_needed():
         assert {o["swap"] for o in last} == {False, True} and len({o["size"] for o in last}) > 1
     assert max(o["max_moves"] for o in options(hexo, 10**5, 0.5)) <= 130
     for config in hex_, quadhex, hexo:
-        assert config.learner.revive_steps and config.learner.cooldown
+        assert config.learner.cooldown
 
 
 @pytest.mark.parametrize(

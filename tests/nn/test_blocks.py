@@ -369,10 +369,8 @@ def test_the_memory_estimate_holds_a_whole_step(part):
         ([naming("Whole", "network"), naming("Plain")], "block or network"),
         ([naming("Whole", "network"), "learner.activation_weight=0.1"], "activation_weight=0.1"),
         ([naming("Plain"), "model.pool_every=3"], "Plain takes no `pooled`"),
-        ([naming("Plain"), "learner.revive_steps=9"], "Plain has no `revivable` units"),
         ([naming("Plain"), "learner.activation_weight=0.1"], "does not say that it `swells`"),
         ([naming("Plain"), "model=gatv2"], "conv is the layer of block=relu"),
-        (["model=gatv2", "learner.revive_steps=9"], "revive_steps=9 cannot apply"),
         (["model.block=nonsense"], "model.block=nonsense: choose relu"),
         (["model.block={heads:2}"], "model.block: needs a _target_"),
         ([naming("Narrowing")], "model.block must return the new x"),
@@ -385,7 +383,7 @@ def test_what_cannot_apply_is_refused(overrides, cause, cli):
 
 def test_defaults_and_what_a_run_has_stored_are_not_refused(cli, tiny):
     config = compose([naming("Plain"), "model.pool_every=0", "learner.activation_weight=0.003"])
-    assert config.learner.revive_steps == config.learner.activation_weight == 0
+    assert config.learner.activation_weight == 0
     passed_on = "model.network={_target_:my_block.Whole,channels:${model.channels}}"
     settings = [text for text in tiny if not text.startswith("model.")]
     sized = passed_on, "model.channels=8", "model.blocks=4"

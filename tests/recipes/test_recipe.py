@@ -127,7 +127,6 @@ def test_defaults_give_way_to_a_network_that_they_do_not_suit(tiny, tmp_path, mo
         compose(["experiment=hex_gpu", "model.network={_target_:__main__.Bare}"])
     tiny = [text for text in tiny if not text.startswith("model.")]
     own = *tiny, "model.network={_target_:__main__.Bare}", "max_steps=2", f"run_dir={tmp_path}"
-    for stated, cause in ("auxiliary=[reply]", "heads"), ("learner.revive_steps=9", "revive"):
-        with pytest.raises(hexzero.InputError, match=cause):
-            watched(*own, stated)
+    with pytest.raises(hexzero.InputError, match="heads"):
+        watched(*own, "auxiliary=[reply]")
     assert watched(*own)[0].counters.step == 2

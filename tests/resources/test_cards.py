@@ -101,7 +101,7 @@ def test_the_estimate_holds_a_traced_step(path, monkeypatch):
         triton_ops = pytest.importorskip("hexzero.kernels.triton_ops", exc_type=ImportError)
         monkeypatch.setattr(triton_ops, "_launch", lambda *_, **__: None)
     monkeypatch.setattr(device, "has_bf16", lambda _: path != "float32")
-    small = ["game.size=9", "model.channels=32", "model.blocks=4", "learner.revive_steps=0"]
+    small = ["game.size=9", "model.channels=32", "model.blocks=4"]
     config, allocator = compose([*small, "learner.batch_size=16"]), Allocator(scale=1024)
     learner = Learner(default_network(config), config.learner, CPU, 0)
     learner.pads = True
@@ -179,14 +179,3 @@ def test_a_process_that_holds_an_exclusive_card_does_without_what_it_cannot_chec
     )
     assert running._failures(network_for().spec, torch.device("cuda"), []).keys() == {*GPU_PATHS}
     assert probed == [CPU]
-
-
-def test_the_estimate_holds_a_revival():
-    config = compose(["game.size=9", "curriculum=[]", "learner.batch_size=1"])
-    learner, allocator = Learner(default_network(config), config.learner, CPU, 0), Allocator(16)
-    replay = quick_replay(config)
-    for without, kind in ([], "cpu"), (["cpu_kernels"], "mps"):
-        with fast_paths.without(without), allocator:
-            learner._revive(replay, 0)
-        estimate = 16 * memory.batch_bytes(config, torch.device(kind), 81)
-        assert allocator.peak < estimate < 1.4 * allocator.peak

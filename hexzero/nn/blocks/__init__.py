@@ -55,7 +55,6 @@ def idle_keys(model: ModelConfig, start: State, encoder: str) -> dict[str, str]:
         block = build_block(model, BatchSpec.of(start, encoder), 1)
     uses = {
         "model.pool_every": (_follows_pool_every(model), "takes no `pooled` from the network"),
-        "learner.revive_steps": (declared(block, "revivable")(), "has no `revivable` units"),
         "learner.activation_weight": (declared(block, "swells"), "does not say that it `swells`"),
     }
     return {key: f"{type(block).__name__} {lack}" for key, (use, lack) in uses.items() if not use}

@@ -1,7 +1,6 @@
 """What a block says about itself, so that nothing else need know its inside."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
@@ -14,16 +13,6 @@ from hexzero.kernels.cpu_blocks import Described
 from hexzero.nn.conv import DirectionConv
 
 NARROWEST_MATRIX = 4  # one with fewer rows or columns gives scores or gates, and not features
-
-
-@dataclass(frozen=True)
-class Units:
-    """A layer of ReLUs, with views of the parameters on both sides that have them along axis 0."""
-
-    layer: nn.Module
-    weight: Tensor
-    bias: Tensor
-    readers: list[Tensor]
 
 
 class Block(nn.Module):
@@ -83,10 +72,6 @@ class Block(nn.Module):
             if torch.equal(before, out):
                 for parameter, values in kept.items():
                     parameter.copy_(values)
-
-    def revivable(self) -> list[Units]:
-        """The hidden units that `learner.revive_steps` may restart."""
-        return []
 
     def describe(self) -> Described | None:
         """For the native core, which knows only built-in blocks."""

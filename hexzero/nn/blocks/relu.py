@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from hexzero.graphs.batch import BatchSpec, GraphBatch
 from hexzero.kernels import ops
 from hexzero.kernels.cpu_blocks import Described
-from hexzero.nn.blocks.base import Block, Units
+from hexzero.nn.blocks.base import Block
 from hexzero.nn.conv import DirectionConv
 
 
@@ -62,13 +62,6 @@ class ReluBlock(Block):
 
     def start_as_identity(self, x: Tensor, batch: GraphBatch) -> None:
         (self.second.matrix if self._fast else self.second.gain).zero_()
-
-    def revivable(self) -> list[Units]:
-        if not self._fast:
-            return []
-        readers = [self.second.matrix.movedim(1, 0)]
-        readers += [weight.unflatten(1, (2, -1)).movedim(2, 0) for weight in self.pool_readers()]
-        return [Units(self.first, self.first.matrix.movedim(2, 0), self.first.bias, readers)]
 
     def describe(self) -> Described | None:
         if not self._fast:
