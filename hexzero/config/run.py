@@ -1,5 +1,6 @@
 """The settings of a whole run."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -70,6 +71,7 @@ class TrainConfig(Settings):
     resume: str | None = None
     init_from: str | None = None
     teacher: str | None = None
+    teacher_positions: Count | None = None
     records: Annotated[list[str], BeforeValidator(_listed)] = []
     seed: int = Field(default=0, strict=True)
     device: str = Field(default="auto", pattern=DEVICE_PATTERN)
@@ -100,9 +102,14 @@ class TrainConfig(Settings):
 
     @property
     def window(self) -> ReplayConfig:
-        """`replay`, but a teacher's games and recorded ones never grow outdated."""
-        taught = self.teacher or self.records
+        """`replay`, but recorded games never grow outdated, nor do a teacher's if it stays."""
+        taught = self.records or self.teaches(math.inf)
         return self.replay.model_copy(update={"share": 1.0}) if taught else self.replay
+
+    def teaches(self, positions: float) -> bool:
+        """Whether a teacher plays the games, once the run has this many positions."""
+        ended = self.teacher_positions is not None and positions >= self.teacher_positions
+        return self.teacher is not None and not ended
 
     def starts(self, step: float, spent: float = 0) -> list[dict[str, Any]]:
         """The changes to `game` that self-play draws from, at a step and a share of the budget."""
@@ -128,6 +135,8 @@ class TrainConfig(Settings):
                 raise ValueError(f"callbacks.{name} needs a _target_, such as my_module.MyCallback")
         if self.teacher and self.records:
             raise ValueError("give teacher or records, not both")
+        if self.teacher_positions and self.teacher is None:
+            raise ValueError("teacher_positions needs a teacher: name one, or set it to null")
         if self.deterministic and (self.selfplay.backend != "local" or self.selfplay.workers):
             raise ValueError("deterministic=true runs in one process, with no selfplay.workers")
         if self.selfplay.backend == "ray" and self.selfplay.workers == 0:

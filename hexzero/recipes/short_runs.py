@@ -39,6 +39,7 @@ def for_learning(config: TrainConfig, folder: Path) -> TrainConfig:
         bare(config, folder),
         init_from=None,
         teacher=None,
+        teacher_positions=None,
         records=[],
         deterministic=True,
         max_steps=LEARNING_STEPS,

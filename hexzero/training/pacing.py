@@ -41,6 +41,11 @@ class Pacer:
         self._published = -float("inf"), self._new_order()
         self._warned = False
 
+    def dismiss_teacher(self) -> None:
+        """From now on, orders carry the run's own weights."""
+        self._teachers_weights = None
+        self._published = time.monotonic(), self._new_order()
+
     def _owed(self) -> float:
         return self._counters.earned_samples - self._counters.samples
 

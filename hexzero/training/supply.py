@@ -19,8 +19,10 @@ class Supply:
     def __init__(
         self, config: TrainConfig, start: Start, first_stream: int, stop: Callable[[], bool]
     ) -> None:
-        resources, spec = start.resources, start.learner.network.spec
-        if teacher := start.sources.teacher:
+        resources, teacher = start.resources, start.sources.teacher
+        self._own_spec = spec = start.learner.network.spec
+        self.taught = teacher is not None
+        if teacher:
             spec = teacher.spec.model_copy(update={"game": config.game})
         self._config, self._resources, self._stop = config, resources, stop
         self._recipe = Recipe(
@@ -62,6 +64,15 @@ class Supply:
             spawns, self._disconnect = [cluster.spawn] * count, cluster.close
             start_patience = math.inf  # an actor may wait for room, and warns of that itself
         self.fleet = Fleet(spawns, order, self._next_stream, patience, start_patience)
+
+    def dismiss_teacher(self) -> None:
+        """Drops its workers and their unfinished games. start() then makes the run's own."""
+        self.close()
+        self._next_stream, self._recipe = (
+            self.next_stream,
+            replace(self._recipe, spec=self._own_spec),
+        )
+        self.taught, self.fleet = False, None
 
     def arrived(self, order: Order, allowance: float) -> list[tuple[int, Harvest]]:
         """What the other workers have finished. They go on with `order`, up to `allowance`."""

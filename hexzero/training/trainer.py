@@ -106,6 +106,7 @@ class Trainer:
 
     def _loop(self) -> None:
         if not self._done():
+            self._dismiss_teacher()
             self._supply.start(self._pacer.order())
             self._note_starts()
         elif self._config.resume and self._pacer.budget.spent():
@@ -113,6 +114,8 @@ class Trainer:
                 "the budget is already spent: raise max_minutes, max_steps or max_positions"
             )
         while not self._done():
+            if self._dismiss_teacher():
+                self._supply.start(self._pacer.order())
             self._work()
             self.status.spent = self._pacer.budget.share()
             if self._curves.due():
@@ -122,6 +125,14 @@ class Trainer:
             if (self._save_wanted or self._saver.due()) and self._guard.trusted():
                 self._save()
             self._show(self.status)
+
+    def _dismiss_teacher(self) -> bool:
+        """Only if the run has one that has played its part."""
+        due = self._supply.taught and not self._config.teaches(self.status.counters.positions)
+        if due:
+            self._supply.dismiss_teacher()
+            self._pacer.dismiss_teacher()
+        return due
 
     def _work(self) -> None:
         """One gradient step if the data allows it, and otherwise some self-play."""

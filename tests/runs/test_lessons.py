@@ -11,6 +11,8 @@ import torch
 import hexzero
 from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.checkpoint import save_checkpoint, weights_of
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 from hexzero.recipes.composing import compose
 from hexzero.runs.dataset import run_games
 from hexzero.runs.lessons import RecordedGames
@@ -107,10 +109,13 @@ def test_hexo_records_are_learned_from(cli, tiny, tmp_path):
     assert games["values"][:11].tolist() == [-1, -1, 1, 1, -1, -1, 1, 1, -1, -1, 1]
 
 
-@pytest.mark.parametrize("workers", [0, 1])
-def test_the_teacher_plays_the_games(workers, cli, tiny, run_dir, tmp_path):
-    """This one likes only the cells beside one border, which a half turn makes two."""
-    teacher = hexzero.load_checkpoint(run_dir).network
+BESIDE_THE_BORDER = {0, 1, 2, 3, 12, 13, 14, 15}
+
+
+@pytest.fixture
+def taught(tiny, tmp_path):
+    """A run whose teacher likes only the cells beside one border, which a half turn makes two."""
+    teacher = Network(NetworkSpec.of(compose([*tiny, "model.block=relu"])))
     with torch.no_grad():
         for parameter in teacher.parameters():
             parameter.zero_()
@@ -120,18 +125,49 @@ def test_the_teacher_plays_the_games(workers, cli, tiny, run_dir, tmp_path):
     assert favourites == {"a1", "b1", "c1", "d1"}
     save_checkpoint(path := tmp_path / "teacher.safetensors", teacher.spec, weights_of(teacher))
     settings = "encoder=plain", "selfplay.opening_moves=0", "selfplay.trainer_plays=false"
-    run = tmp_path / "run"
-    start = f"teacher={path}", f"selfplay.workers={workers}", "max_steps=10", f"run_dir={run}"
-    assert cli("train", *tiny, *settings, *start, "curriculum=[]")[0] == 0
-    games = run_games(run)[0]
-    firsts = games["moves"][np.cumsum(games["lengths"]) - games["lengths"]]
-    assert len(firsts) > 4 and set(firsts.tolist()) <= {0, 1, 2, 3, 12, 13, 14, 15}
-    assert hexzero.load_checkpoint(run).network.spec.encoder == "plain"
+    return [*tiny, *settings, "curriculum=[]", f"teacher={path}", f"run_dir={tmp_path / 'run'}"]
+
+
+def first_moves(games):
+    return games["moves"][np.cumsum(games["lengths"]) - games["lengths"]].tolist()
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_the_teacher_plays_the_games(workers, cli, taught, tmp_path):
+    assert cli("train", *taught, f"selfplay.workers={workers}", "max_steps=10")[0] == 0
+    firsts = first_moves(run_games(tmp_path / "run")[0])
+    assert len(firsts) > 4 and set(firsts) <= BESIDE_THE_BORDER
+    assert hexzero.load_checkpoint(tmp_path / "run").network.spec.encoder == "plain"
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_the_run_takes_over_from_its_teacher_and_keeps_on_when_resumed(workers, taught):
+    seen = []
+
+    class Watch(hexzero.Callback):
+        def on_games(self, trainer, games):
+            seen.append((trainer.status.counters.positions, games))
+            if len(seen) > 2 and seen[-3][0] >= 200:
+                trainer.stop()
+
+    # It is too slow to learn its teacher's taste.
+    slow = "learner.learning_rate=1e-9", "learner.reuse=0.1", f"selfplay.workers={workers}"
+    run = hexzero.train([*taught, *slow, "teacher_positions=200"], callbacks=[Watch()])
+    stopped = len(seen)
+    hexzero.train([f"resume={run.run_dir}"], callbacks=[Watch()])
+    own = next(i for i, (positions, _) in enumerate(seen, 1) if positions >= 200)
+    firsts = [set(first_moves(games)) for _, games in seen]
+    assert set().union(*firsts[:own]) <= BESIDE_THE_BORDER
+    assert set().union(*firsts[own:stopped]) - BESIDE_THE_BORDER
+    assert set().union(*firsts[stopped:]) - BESIDE_THE_BORDER
+    names = [pair for _, g in seen for pair in zip(g["streams"], g["numbers"], strict=True)]
+    assert len(set(names)) == len(names)
 
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
+        (["teacher_positions=9"], "needs a teacher"),
         (["records=missing.sgf"], "cannot read missing.sgf"),
         (["records=."], "holds no .sgf"),
         ([f"records={ref.DATA / 'records-v1' / 'hexo.htttx'}"], "1 of hexo, not hex"),
