@@ -4,7 +4,7 @@ game:
   win_length: 6
   placement_radius: 8
   max_moves: 200
-encoder: axes
+encoder: long_axes
 model:
   blocks: 2
 search:

@@ -19,6 +19,8 @@ constexpr int kFeatures = 32;
 
 using Levels = uint8_t __attribute__((vector_size(8)));
 
+// A node's taps lead one cell and `kReach` cells along its line, if the graph has all on the way.
+template <int kReach>
 void link_axes(const Graph& cells, Graph& out) {
   out.neighbors.resize(out.nodes * kDegree);
   const int32_t* const beside = cells.neighbors.data();
@@ -27,15 +29,17 @@ void link_axes(const Graph& cells, Graph& out) {
     for (int axis = 0; axis < kAxes; ++axis) {
       for (int way = 0; way < 2; ++way, links += 3) {
         const int d = axis + 3 * way, one = beside[cell * kDegree + d];
-        const int two = one < 0 ? -1 : beside[one * kDegree + d];
+        int far = one;
+        for (int step = 1; step < kReach; ++step) far = far < 0 ? -1 : beside[far * kDegree + d];
         links[0] = one < 0 ? -1 : one * kAxes + axis;
-        links[1] = two < 0 ? -1 : two * kAxes + axis;
+        links[1] = far < 0 ? -1 : far * kAxes + axis;
         links[2] = cell * kAxes + (axis + 1 + way) % kAxes;
       }
     }
   }
 }
 
+template <int kReach>
 void encode_axes(const Hexo& game, int /*symmetry*/, Graph& out) {
   struct Scratch {
     RegionGraph region;
@@ -46,7 +50,7 @@ void encode_axes(const Hexo& game, int /*symmetry*/, Graph& out) {
   auto& [region, cells, segments] = scratch;
   region.build(game, game.nearby(), 0, cells);
   out.nodes = kAxes * cells.nodes;
-  link_axes(cells, out);
+  link_axes<kReach>(cells, out);
   out.actions = cells.actions;
   out.action_node = cells.action_node;
   for (int32_t& node : out.action_node) node *= kAxes;
@@ -99,6 +103,7 @@ void encode_axes(const Hexo& game, int /*symmetry*/, Graph& out) {
   }
 }
 
+template <int kReach>
 Declaration declare_axes(const Hexo&) {
   std::vector<std::string> names;
   for (const std::string line : {"", "larger_across_", "smaller_across_"}) {
@@ -111,20 +116,25 @@ Declaration declare_axes(const Hexo&) {
                              "other_any_lack_3", "own_threatens", "other_threatens"});
   return {1,
           names,
-          {"one_on", "two_on", "next_axis", "one_back", "two_back", "previous_axis"},
+          {"one_on", kReach == 2 ? "two_on" : "three_on", "next_axis", "one_back",
+           kReach == 2 ? "two_back" : "three_back", "previous_axis"},
           true,
           {2, 5}};
 }
 
-}  // namespace
-
-Encoder<Hexo> axes_encoder() {
+template <int kReach>
+Encoder<Hexo> with_reach(const char* name) {
   return {{kFeatures, true, 1},
-          encode_axes,
-          "axes",
-          declare_axes,
+          encode_axes<kReach>,
+          name,
+          declare_axes<kReach>,
           kCommonTargets<Hexo>,
           [](const Hexo&, int index, Cell) { return kAxes * index; }};
 }
+
+}  // namespace
+
+Encoder<Hexo> axes_encoder() { return with_reach<2>("axes"); }
+Encoder<Hexo> long_axes_encoder() { return with_reach<3>("long_axes"); }
 
 }  // namespace hexzero

@@ -81,5 +81,6 @@ class RegionGraph {
 };
 
 Encoder<Hexo> axes_encoder();
+Encoder<Hexo> long_axes_encoder();
 
 }  // namespace hexzero

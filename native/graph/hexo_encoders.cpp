@@ -173,7 +173,8 @@ std::vector<Encoder<Hexo>> encoders_of(const Hexo&) {
   return {
       {{kPlainFeatures, false, kViews}, encode_plain, "plain", declare_plain<Hexo>, targets},
       {{kTacticalFeatures, true, kViews}, encode_tactical, "tactical", declare_tactical, targets},
-      axes_encoder()};
+      axes_encoder(),
+      long_axes_encoder()};
 }
 
 }  // namespace hexzero

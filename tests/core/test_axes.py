@@ -1,4 +1,4 @@
-"""HeXO's axis encoder against its definition."""
+"""HeXO's axis encoders against their definitions."""
 
 import numpy as np
 import pytest
@@ -18,9 +18,10 @@ def levels(board, cell, length, mover):
 
 
 @pytest.mark.parametrize("key", ["hexo", "hexo-full"])
-def test_features_and_links(key):
+@pytest.mark.parametrize(("encoder", "reach"), [("axes", 2), ("long_axes", 3)])
+def test_features_and_links(key, encoder, reach):
     for state in list(ref.random_positions(ref.variant(key), 2, near=True))[:-1:7]:
-        graph, board, mover = state.encode("axes"), state.stones(), state.to_move
+        graph, board, mover = state.encode(encoder), state.stones(), state.to_move
         assert graph["moves"] == state.encode("tactical")["moves"]
         first = dict(zip(graph["moves"], graph["move_nodes"], strict=True))
         first |= dict(zip(board, graph["stone_nodes"], strict=True))
@@ -37,8 +38,10 @@ def test_features_and_links(key):
                 assert graph["x"][node + axis].tolist() == expected
                 links = []
                 for way in (1, -1):
-                    line = [first.get((q + way * k * dq, r + way * k * dr)) for k in (1, 2)]
-                    links += [-1 if None in line[: k + 1] else line[k] + axis for k in (0, 1)]
+                    line = [first.get((q + way * k * dq, r + way * k * dr)) for k in (1, 2, 3)]
+                    links += [
+                        -1 if None in line[: k + 1] else line[k] + axis for k in (0, reach - 1)
+                    ]
                     links.append(node + (axis + way) % 3)
                 assert graph["neighbors"][node + axis].tolist() == links
 
