@@ -9,11 +9,13 @@ from hexzero.base.errors import InputError
 from hexzero.devices import fast_paths
 from hexzero.graphs.batch import GraphBatch
 from hexzero.nn.blocks.base import declared
+from hexzero.nn.blocks.normalised import NormalisedBlock
 from hexzero.nn.conv import DirectionConv
 from hexzero.nn.examples import random_positions
 from hexzero.nn.network import Network
 
 TOLERANCE = 1e-4  # of the size of the numbers compared
+NEW_CHANNEL_BIAS = 0.5  # or the ReLU after a norm would pass no gradient to a channel of zeros
 
 
 def _obstacles(source: Network, target: Network) -> list[str]:
@@ -69,6 +71,30 @@ def _copy_weights(source: Network, target: Network) -> None:
         _widen(old, new, -1 if isinstance(layer, DirectionConv) or new.ndim == 3 else 0, places)
 
 
+def _keep_norms(target: Network, kept: int, old: int) -> None:
+    """Makes the layer norms of a widened trunk give their `old` channels what they gave before.
+
+    New channels start at 0. Old ones lose their mean, which a norm ignores, and grow until the
+    variance of all is what theirs was. The norms' gains then take that growth back.
+    """
+    writers = [(target.stem.weight, 0), (target.stem.bias, 0)]
+    norms = [target.before_heads.get_submodule("0")]
+    for block in target.blocks[:kept]:
+        assert isinstance(block, NormalisedBlock)
+        writers += [(block.second.matrix, -1), (block.second.bias, 0)]
+        writers += [] if block.summary is None else [(block.summary.weight, 0)]
+        norms.append(block.norm)
+    growth = (len(target.stem.bias) / old) ** 0.5
+    for parameter, outputs in writers:
+        rows = parameter.movedim(outputs, 0)
+        rows[:old] = (rows[:old] - rows[:old].mean(0)) * growth
+        rows[old:] = 0
+    for norm in norms:
+        gain, bias = norm.parameters()
+        gain[:old] /= growth
+        bias[old:] = NEW_CHANNEL_BIAS
+
+
 def _gap(actual: Tensor, expected: Tensor) -> float:
     return ((actual - expected).norm() / expected.norm().clamp(min=1)).item()
 
@@ -108,6 +134,8 @@ def grow(source: Network, target: Network) -> None:
     old, new = (network.spec.model.model_dump(exclude={"heads"}) for network in (source, target))
     if source.body is not None or old == new:
         return
+    if new["block"] == "normalised" and new["channels"] > old["channels"]:
+        _keep_norms(target, len(source.blocks), old["channels"])
     batch = GraphBatch.from_states(random_positions(target.spec, 12)[3::4], target.spec.encoder)
     training = target.training
     with fast_paths.without(["cpu_kernels"]):  # the probe has yet to check them

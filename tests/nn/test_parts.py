@@ -61,6 +61,7 @@ def batch_for(network):
     return GraphBatch.from_states(states, network.spec.encoder)
 
 
+@pytest.mark.parametrize("block", ["normalised", "relu"])
 @pytest.mark.parametrize("game", [("hex", "tactical"), ("hexo", "axes")])
 @pytest.mark.parametrize(
     "more",
@@ -70,9 +71,9 @@ def batch_for(network):
         {"blocks": 3, "channels": 20, "features": {"room": mine("EmptyNeighbours")}},
     ],
 )
-def test_a_grown_network_keeps_its_outputs_and_every_part_of_it_learns(game, more, my_ideas):
+def test_a_grown_network_keeps_its_outputs_and_all_of_it_learns(block, game, more, my_ideas):
     torch.manual_seed(0)
-    small = {"blocks": 2, "channels": 16}
+    small = {"block": block, "blocks": 2, "channels": 16}
     source, target = network_for(*game, **small), network_for(*game, **small | more)
     target = Network(target.spec)
     grow(source, target)
@@ -168,13 +169,16 @@ def turned(cell, symmetry):
 
 def test_the_axis_network_is_the_same_under_every_symmetry():
     torch.manual_seed(0)
-    network, start = network_for("hexo", "axes", blocks=2, channels=16), hexzero.new_game("hexo")
+    network, start = (
+        network_for("hexo", "long_axes", blocks=2, channels=16),
+        hexzero.new_game("hexo"),
+    )
     moves = ref.random_game(start, 1, 14)
 
     def outputs(symmetry):
         state = ref.played(start, [turned(move, symmetry) for move in moves])
-        graph = state.encode("axes")
-        logits, value = network(GraphBatch.from_states([state], "axes"))
+        graph = state.encode("long_axes")
+        logits, value = network(GraphBatch.from_states([state], "long_axes"))
         return dict(zip(graph["moves"], logits[graph["move_nodes"]].tolist(), strict=True)), value
 
     logits, value = outputs(0)
