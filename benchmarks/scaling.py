@@ -8,13 +8,13 @@ from collections.abc import Callable
 import hexzero
 from hexzero import _core
 from hexzero.bench.stages import default_network, null_lane, seconds_per_call, selfplay_pool
-from hexzero.config.run import TrainConfig
 from hexzero.devices.device import CPU, use_threads
 from hexzero.inference.driving import BATCH_NODES, drive
 from hexzero.inference.export import Export
 from hexzero.inference.lanes import make_lane
+from hexzero.recipes.composing import compose
 
-CONFIG = TrainConfig()
+CONFIG = compose([])
 Work = Callable[[], object]
 
 

@@ -11,6 +11,8 @@ defaults:
   - override hydra/hydra_logging: none
 
 # What the recipes of all games share. A run that was saved before a key existed has the schema's.
+model:
+  block: normalised
 learner:
   cooldown: 0.15
   weight_decay: 0.08

@@ -1,3 +1,2 @@
 # The fast fixed-degree layer: RGCNConv with one relation for each direction.
-block: relu
 conv: direction

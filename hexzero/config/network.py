@@ -39,12 +39,18 @@ class ModelConfig(Settings):
     channels: int = Field(default=32, ge=1, le=1024, strict=True)
     blocks: int = Field(default=4, ge=1, le=64, strict=True)
     pool_every: int = Field(default=2, ge=0, le=64, strict=True)
+    # What a file without the key was made with. configs/train.yaml has the default of new runs.
     block: Annotated[Part | str, WrapValidator(_name_or_part)] = "relu"
     conv: str = Field(default="direction", pattern=r"^[A-Za-z_][\w.]*$")
     conv_args: dict[str, ConvArgument | str | None] = {}
     network: Part | None = None  # in place of the built-in one, which the keys above describe
     features: dict[PartName, Part] = {}
     heads: dict[PartName, Part] = {}
+
+    @property
+    def unnormalised(self) -> bool:
+        """Whether it is made of `relu` blocks, which need the learner's repairs."""
+        return self.block == "relu" and not self.network
 
     def user_modules(self) -> list[str]:
         """Those that must be imported before the model can be built."""

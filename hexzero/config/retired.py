@@ -9,7 +9,7 @@ _NO_GAIN = "cheap searches gained nothing, so leave it out"
 _KEYS = {
     "selfplay.cheap_rate": (0, _NO_GAIN),
     "selfplay.cheap_simulations": (4, _NO_GAIN),
-    "learner.revive_steps": (0, "the default block loses no units, so leave it out"),
+    "learner.revive_steps": (0, "the default block learns without it, so leave it out"),
 }
 # The overrides that give the same settings.
 _RECIPES = {

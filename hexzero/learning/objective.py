@@ -51,7 +51,7 @@ class Objective:
             outputs = self._network.outputs(batch)
         values = losses(outputs["policy"], outputs["value"], batch, samples.targets)
         total = values["loss/policy"] + config.value_weight * values["loss/value"]
-        if config.activation_weight and self._network.swells:
+        if config.activation_weight and self._network.spec.model.unnormalised:
             size = _mean_square(outputs["nodes"], samples)
             values["loss/activations"] = config.activation_weight * size
             total = total + values["loss/activations"]

@@ -19,7 +19,7 @@ from hexzero.learning.muon import Muon
 from hexzero.nn.network import Network
 
 # Pooled features are large and all positive, so a full Adam step on the weights that read them
-# shifts every output at once, and kills units.
+# shifts every output at once, and kills units. Only `relu` networks give those weights to Adam.
 POOLED_RATE = 0.15
 
 
@@ -64,7 +64,7 @@ class Optimizer:
             self._matrices = [p for p in rest.values() if p in hidden]
             for matrix in self._matrices:
                 del rest[self._names[matrix]]
-            self._torch = _adamw(list(rest.values()), set(network.pool_readers()), config)
+            self._torch = _adamw(list(rest.values()), set(network.slow_weights()), config)
         self._peaks = [group["lr"] / config.learning_rate for group in self._torch.param_groups]
         self._muon = Muon(self._matrices)
 

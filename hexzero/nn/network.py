@@ -19,6 +19,8 @@ from hexzero.nn.conv import DirectionConv
 from hexzero.nn.heads import GraphHead, NodeHead
 from hexzero.nn.spec import NetworkSpec
 
+VALUE_LEAK = 0.25  # as in native/kernels/network.cpp
+
 log = logging.getLogger(__name__)
 
 
@@ -72,8 +74,10 @@ class Network(nn.Module):
         # A user's subclass inherits a description, and may compute something else.
         self.native_blocks = isinstance(model.block, str) and all(self.describe_blocks())
         self.policy = nn.Linear(channels, 1, bias=False)
+        # Pooled features are all positive and vary little, so a plain ReLU after them may stay off.
+        activation = nn.ReLU() if model.unnormalised else nn.LeakyReLU(VALUE_LEAK)
         self.value = nn.Sequential(
-            nn.Linear(2 * channels, 2 * channels), nn.ReLU(), nn.Linear(2 * channels, 1)
+            nn.Linear(2 * channels, 2 * channels), activation, nn.Linear(2 * channels, 1)
         )
 
     @property
@@ -120,19 +124,19 @@ class Network(nn.Module):
                 readers = (m for m in matrices if m.shape[1:] == (len(self.inputs.features),))
                 stem = next(readers, None)
                 matrices = [m for m in matrices if m is not stem]
+        elif not self.spec.model.unnormalised:
+            matrices.append(self.get_parameter("value.0.weight"))
         if not set(matrices) <= {p for p in self.parameters() if p.ndim > 1}:
             raise InputError("hidden_matrices must give parameters of two or more dimensions")
         return [*matrices, *(m.matrix for m in others if isinstance(m, DirectionConv))]
 
-    def pool_readers(self) -> list[Tensor]:
-        if self.body is not None:
-            return declared(self.body, "pool_readers")()
-        of_blocks = [w for block in self.blocks for w in declared(block, "pool_readers")()]
-        return [*of_blocks, self.get_parameter("value.0.weight")]
-
-    @property
-    def swells(self) -> bool:
-        return any(declared(block, "swells") for block in self.blocks)
+    def slow_weights(self) -> list[Tensor]:
+        """Those of a `relu` network that read pooled features."""
+        if not self.spec.model.unnormalised:
+            return []
+        ends = "summary.weight", "value.0.weight"
+        own = ((n, p) for n, p in self.named_parameters() if n.startswith(("blocks.", "value.")))
+        return [parameter for name, parameter in own if name.endswith(ends)]
 
     def with_features(self, batch: GraphBatch) -> GraphBatch:
         if not self.features:

@@ -6,7 +6,6 @@ from typing import Any
 from hexzero.base.errors import InputError
 from hexzero.config.auxiliary import with_auxiliary
 from hexzero.config.base import flatten, parse
-from hexzero.config.network import ModelConfig
 from hexzero.config.run import TrainConfig
 
 
@@ -14,6 +13,9 @@ def _withdraw_unsuited(values: dict[str, Any], stated: Callable[[], Collection[s
     model, learner = values["model"], values["learner"]
     if learner.get("schedule") and "learner.cooldown" not in stated():
         learner["cooldown"] = 0
+    replaced = model.get("block") == "normalised" and model.get("conv") != "direction"
+    if replaced and "model.block" not in stated():
+        model["block"] = "relu"  # the one whose layer can be replaced
     if model.get("network") and not values["resume"] and "auxiliary" not in stated():
         values["auxiliary"] = []  # their network need not offer the nodes that a head reads
 
@@ -25,11 +27,16 @@ def _idle_keys(config: TrainConfig) -> dict[str, str]:
         keys = [f"model.{name}" for name in ("channels", "blocks", "pool_every", "block", "conv")]
         keys.append("learner.activation_weight")
         return dict.fromkeys(keys, "model.network replaces the built-in network")
-    if model.block == ModelConfig().block:
+    if model.unnormalised:
         return {}
-    from hexzero.nn.blocks import idle_keys  # which imports torch
+    idle = {"learner.activation_weight": "it is for model.block=relu"}
+    if not isinstance(model.block, str):
+        from hexzero.nn.blocks import follows_pool_every  # which imports torch
 
-    return idle_keys(model, config.game.start(), config.encoder)
+        if not follows_pool_every(model):
+            name = str(model.block["_target_"]).rpartition(".")[2]
+            idle["model.pool_every"] = f"{name} takes no `pooled` from the network"
+    return idle
 
 
 def _refuse(

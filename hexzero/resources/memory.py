@@ -40,7 +40,7 @@ STORED_SHARE = 1 / 3  # of a position's moves, that have a target worth storing
 DEVICE_COPIES, HOST_COPIES = 7, 8
 LONGEST_GAME = 200  # stones. Self-play's games rarely last longer, whatever the rules allow
 TRAINED_SPREAD = 0.82  # without a board, the size of trained play's graphs over random play's
-GPU_SLACK = 1.3  # for padding, and the gaps between the allocator's blocks
+GPU_SLACK = 1.4  # for padding, and the gaps between the allocator's blocks
 GRAPH_POOL = 4  # times the largest batch's activations, as the pool grows by doubling
 
 

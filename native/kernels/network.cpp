@@ -6,6 +6,7 @@ namespace hexzero {
 namespace {
 
 constexpr float kByteStep = 1.f / 128;
+constexpr float kValueLeak = 0.25f;  // after normalised blocks
 constexpr int kMaxFeatures = 1 << 16;
 
 struct Scratch {
@@ -67,7 +68,11 @@ float PackedNetwork::evaluate_graph(const NodeArrays& batch, int first, int node
   float pooled[2 * kMaxChannels], hidden[2 * kMaxChannels], score;
   kernels.pool(x, nodes, n, pooled);
   kernels.dot_rows(hidden_weight_.data(), 2 * n, 2 * n, pooled, hidden);
-  for (int i = 0; i < 2 * n; ++i) hidden[i] = std::max(hidden[i] + hidden_bias_[i], 0.f);
+  const float leak = blocks_.normalised() ? kValueLeak : 0;
+  for (int i = 0; i < 2 * n; ++i) {
+    const float sum = hidden[i] + hidden_bias_[i];
+    hidden[i] = std::max(sum, leak * sum);
+  }
   kernels.dot_rows(hidden, 1, 2 * n, value_weight_.data(), &score);
   return std::tanh(score + value_bias_);
 }

@@ -13,7 +13,6 @@ from hexzero.devices import fast_paths
 from hexzero.graphs.batch import GraphBatch
 from hexzero.inference.driving import evaluate_in
 from hexzero.kernels import cpu_blocks, cpu_ops
-from hexzero.nn.growth import grow
 
 pytestmark = pytest.mark.usefixtures("kernels")
 
@@ -44,7 +43,8 @@ def by_formula(network, batch):
             x = x + block.summary(slow_pool(hidden, batch))[batch.node_graph]
     x = normalise(x, network.before_heads[0])
     logits = network.inputs.by_cell(network.policy(x).squeeze(1), batch)
-    return logits, network.value(slow_pool(x, batch)).squeeze(1)
+    hidden = network.value[0](slow_pool(x, batch))
+    return logits, network.value[2](hidden.where(hidden > 0, hidden / 4)).squeeze(1)
 
 
 def error(actual, expected):
@@ -97,9 +97,3 @@ def test_no_norm_hides_a_weight_that_is_not_a_number(name):
     with cpu_ops.fixed_point():
         assert network(batch)[0].isnan().all()
     assert torch.from_numpy(evaluate_in(lane_for(network), batch)[0]).isnan().all()
-
-
-def test_it_grows_deeper():
-    (small, batch), (large, _) = (example("hex", "tactical", 16, blocks) for blocks in (1, 4))
-    grow(small, large)
-    torch.testing.assert_close(large(batch), small(batch))

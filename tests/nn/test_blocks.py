@@ -273,7 +273,7 @@ def test_padding_changes_no_gradient_of_attention(replay):
     [
         (
             {"block": mine("Plain"), "blocks": 1},
-            {"blocks.0.up", "blocks.0.down", "blocks.0.conv"},
+            {"blocks.0.up", "blocks.0.down", "blocks.0.conv", "value.0"},
         ),
         ({"network": mine("Whole")}, {"body.hidden"}),
     ],
@@ -369,9 +369,9 @@ def test_the_memory_estimate_holds_a_whole_step(part):
         ([naming("Whole", "network"), naming("Plain")], "block or network"),
         ([naming("Whole", "network"), "learner.activation_weight=0.1"], "activation_weight=0.1"),
         ([naming("Plain"), "model.pool_every=3"], "Plain takes no `pooled`"),
-        ([naming("Plain"), "learner.activation_weight=0.1"], "does not say that it `swells`"),
+        ([naming("Plain"), "learner.activation_weight=0.1"], "it is for model.block=relu"),
         ([naming("Plain"), "model=gatv2"], "conv is the layer of block=relu"),
-        (["model.block=nonsense"], "model.block=nonsense: choose relu"),
+        (["model.block=nonsense"], "model.block=nonsense: choose normalised"),
         (["model.block={heads:2}"], "model.block: needs a _target_"),
         ([naming("Narrowing")], "model.block must return the new x"),
         ([naming("Misdeclared")], "hidden_matrices must give parameters"),

@@ -92,7 +92,8 @@ def test_config_keys_can_be_set_and_read():
     gone = {key for key in keys if not any(f"{now}.".startswith(f"{key}.") for now in known)}
     assert not unexplained(gone)
     keys = {key: value for key, value in keys.items() if key not in gone and value != {}}
-    config = compose([f"{key}={override(value)}" for key, value in keys.items()])
+    settings = [f"{key}={override(value)}" for key, value in keys.items()]
+    config = compose([*settings, "model.block=relu"])  # the only one with an activation_weight
     assert holds(surface.flatten(config.model_dump()), keys)
 
 

@@ -4,19 +4,16 @@ import inspect
 from functools import partial
 from typing import Any
 
-import torch
 from torch import nn
 
-from hexzero._core import State
 from hexzero.base.errors import InputError
 from hexzero.base.parts import build_part, find_class
 from hexzero.config.network import ModelConfig
 from hexzero.graphs.batch import BatchSpec
-from hexzero.nn.blocks.base import declared
 from hexzero.nn.blocks.normalised import NormalisedBlock
 from hexzero.nn.blocks.relu import ReluBlock
 
-BUILT_IN: dict[str, type[nn.Module]] = {"relu": ReluBlock, "normalised": NormalisedBlock}
+BUILT_IN: dict[str, type[nn.Module]] = {"normalised": NormalisedBlock, "relu": ReluBlock}
 
 
 def _class_of(model: ModelConfig) -> type[nn.Module]:
@@ -30,7 +27,7 @@ def _class_of(model: ModelConfig) -> type[nn.Module]:
     return BUILT_IN[model.block]
 
 
-def _follows_pool_every(model: ModelConfig) -> bool:
+def follows_pool_every(model: ModelConfig) -> bool:
     fixed = isinstance(model.block, dict) and "pooled" in model.block
     return "pooled" in inspect.signature(_class_of(model)).parameters and not fixed
 
@@ -38,7 +35,7 @@ def _follows_pool_every(model: ModelConfig) -> bool:
 def build_block(model: ModelConfig, spec: BatchSpec, place: int) -> nn.Module:
     """`place` counts from 1."""
     given: dict[str, Any] = {}
-    if _follows_pool_every(model):
+    if follows_pool_every(model):
         given["pooled"] = model.pool_every > 0 and place % model.pool_every == 0
     if model.conv != "direction":
         from hexzero.nn.pyg import PygConv  # torch-geometric is slow to import
@@ -47,14 +44,3 @@ def build_block(model: ModelConfig, spec: BatchSpec, place: int) -> nn.Module:
     if isinstance(model.block, str):
         return _class_of(model)(spec, model.channels, **given)
     return build_part(model.block, nn.Module, "model.block", spec, model.channels, **given)
-
-
-def idle_keys(model: ModelConfig, start: State, encoder: str) -> dict[str, str]:
-    """The settings that this block has no use for, each with the reason."""
-    with torch.random.fork_rng(devices=[]):
-        block = build_block(model, BatchSpec.of(start, encoder), 1)
-    uses = {
-        "model.pool_every": (_follows_pool_every(model), "takes no `pooled` from the network"),
-        "learner.activation_weight": (declared(block, "swells"), "does not say that it `swells`"),
-    }
-    return {key: f"{type(block).__name__} {lack}" for key, (use, lack) in uses.items() if not use}

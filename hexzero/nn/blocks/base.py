@@ -24,8 +24,6 @@ class Block(nn.Module):
 
     # False keeps it out of CUDA graphs and padded batches. Otherwise a trial decides.
     capturable: bool = True
-    # Whether nothing bounds the last block's output, so that `learner.activation_weight` must.
-    swells: bool = False
     # The peak bytes of a learner's step for each channel of a node, as (the rest of the network's,
     # each block's), on the paths that a trace cannot see: "cpu_kernels" and "triton".
     fused_bytes: ClassVar[Mapping[str, tuple[int, int]]] = {}
@@ -47,10 +45,6 @@ class Block(nn.Module):
                     if name.endswith("weight") and p.ndim == 2 and min(p.shape) >= NARROWEST_MATRIX
                 ]
         return matrices
-
-    def pool_readers(self) -> list[Tensor]:
-        """The weights that read pooled features, and so learn more slowly."""
-        return []
 
     def start_as_identity(self, x: Tensor, batch: GraphBatch) -> None:
         """Makes a new block give back its input, of which `x` is an example. The caller checks.

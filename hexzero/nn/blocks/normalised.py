@@ -40,13 +40,8 @@ class NormalisedBlock(Block):
             x = ops.add_per_graph(x, self.summary(ops.pool(hidden, batch)), batch)
         return self.second(hidden, batch, x)
 
-    def hidden_matrices(self) -> list[Tensor]:
-        return [self.first.matrix, self.second.matrix]
-
-    def pool_readers(self) -> list[Tensor]:
-        return [] if self.summary is None else [self.summary.weight]
-
     def describe(self) -> Described:
         weights: list[Tensor] = [self.norm.weight, self.norm.bias]
         weights += [self.first.kernel, self.first.bias, self.second.kernel, self.second.bias]
-        return Described(weights + self.pool_readers(), self.summary is not None, normalised=True)
+        weights += [] if self.summary is None else [self.summary.weight]
+        return Described(weights, self.summary is not None, normalised=True)

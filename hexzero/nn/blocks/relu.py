@@ -1,4 +1,7 @@
-"""The block of the released networks. It has no normalisation, and its trunk is never negative."""
+"""The block of releases 0.1 and 0.2, and of PyG's layers. Its trunk is never negative.
+
+It has no normalisation, so the learner must hold its activations down, and slow its pool readers.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -19,7 +22,6 @@ class ReluBlock(Block):
     `conv` makes another layer from a gain. Like DirectionConv, that must end in a ReLU.
     """
 
-    swells = True
     fused_bytes: ClassVar[Mapping[str, tuple[int, int]]] = {
         "cpu_kernels": (24, 12),
         "triton": (26, 5),
@@ -57,9 +59,6 @@ class ReluBlock(Block):
     def hidden_matrices(self) -> list[Tensor]:
         return [self.first.matrix, self.second.matrix] if self._fast else []
 
-    def pool_readers(self) -> list[Tensor]:
-        return [] if self.summary is None else [self.summary.weight]
-
     def start_as_identity(self, x: Tensor, batch: GraphBatch) -> None:
         (self.second.matrix if self._fast else self.second.gain).zero_()
 
@@ -67,4 +66,5 @@ class ReluBlock(Block):
         if not self._fast:
             return None
         weights = [self.first.kernel, self.first.bias, self.second.kernel, self.second.bias]
-        return Described(weights + self.pool_readers(), self.summary is not None, normalised=False)
+        weights += [] if self.summary is None else [self.summary.weight]
+        return Described(weights, self.summary is not None, normalised=False)
