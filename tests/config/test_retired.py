@@ -67,3 +67,12 @@ def test_its_config_yaml_may_lose_the_key_but_not_change_it(cli, run):
     assert "selfplay.cheap_rate is gone" in cli("train", f"resume={run}", *QUIET)[0]
     (run / "config.yaml").write_text(text.replace("  cheap_rate: 0.5\n", ""))
     assert cli("train", f"resume={run}", "max_steps=31", *QUIET)[0] == 0
+
+
+def test_a_run_that_revived_units_resumes_without(cli, tmp_path, caplog):
+    run = shutil.copytree(ref.DATA / "run-v3", tmp_path / "run")
+    assert "revive_steps is gone" in cli("train", f"resume={run}", "learner.revive_steps=9")[0]
+    assert cli("train", f"resume={run}", *QUIET)[0] == 0
+    assert "goes on without learner.revive_steps" in caplog.text
+    config = run_manifest(run).config
+    assert (config["model"]["block"], config["learner"]["activation_weight"]) == ("relu", 0.003)

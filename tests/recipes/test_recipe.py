@@ -9,6 +9,8 @@ from torch import nn
 
 import hexzero
 from hexzero.extend import Schedule, pool
+from hexzero.nn.network import Network
+from hexzero.nn.spec import NetworkSpec
 from hexzero.recipes.composing import compose
 
 
@@ -130,3 +132,20 @@ def test_defaults_give_way_to_a_network_that_they_do_not_suit(tiny, tmp_path, mo
     with pytest.raises(hexzero.InputError, match="heads"):
         watched(*own, "auxiliary=[reply]")
     assert watched(*own)[0].counters.step == 2
+
+
+@pytest.mark.parametrize(
+    ("overrides", "block"),
+    [
+        *((f"game={game}", "normalised") for game in ("hex", "quadhex", "hexo")),
+        ("model.block=relu", "relu"),
+        ("model=gatv2", "relu"),
+        ("model.conv=SAGEConv", "relu"),
+        ("init_from=pretrained:0.2 model=direction", "relu"),
+    ],
+)
+def test_only_the_relu_block_gets_repairs(overrides, block):
+    config = compose(overrides)
+    assert config.model.block == block
+    assert bool(config.learner.activation_weight) == (block == "relu")
+    assert bool(Network(NetworkSpec.of(config)).slow_weights()) == (block == "relu")
