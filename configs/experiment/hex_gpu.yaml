@@ -4,7 +4,7 @@ device: cuda
 max_minutes: 480
 model:
   channels: 96
-  blocks: 8
+  blocks: 12
 search:
   simulations: 64
   considered: 16

@@ -10,3 +10,5 @@ model:
   blocks: 6
 search:
   root_solver_nodes: 1000
+learner:
+  batch_size: 512 # so that it fits a card of 8 GB
