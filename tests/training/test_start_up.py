@@ -15,8 +15,8 @@ def test_a_short_run_imports_nothing_slow_that_it_does_not_need(tiny, run_dir, t
         assert forked.status_of(process) == 0
 
 
-def test_adamw_spares_biases_and_slows_the_readers_of_pools(tiny):
-    config = compose([*tiny, "learner.weight_decay=0.5"])
+def test_adamw_spares_biases_and_slows_a_relu_networks_readers_of_pools(tiny):
+    config = compose([*tiny, "model.block=relu", "learner.weight_decay=0.5"])
     network = Network(NetworkSpec.of(config))
     twin, ours = copy.deepcopy(network.value), Optimizer(network, config.learner)
     groups = [

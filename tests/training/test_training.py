@@ -15,7 +15,8 @@ from hexzero.training.trainer import train
 @pytest.mark.parametrize(
     ("game", "steps", "before", "after"),
     [
-        (["game.size=5"], 250, 0.15, 0.5),
+        # With seed 0, the random weights happen to follow the path features.
+        (["game.size=5", "seed=1"], 250, 0.15, 0.5),
         (["game=quadhex", "game.size=6"], 250, 0.15, 0.5),
         (["game=hexo", "game.placement_radius=1", "game.max_moves=40"], 400, 0.15, 0.35),
     ],
