@@ -1,6 +1,7 @@
 """The start of a run: every check, and all that is made before its folder is touched."""
 
 import itertools
+import logging
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from hexzero.config.run import FIXED_KEYS, TrainConfig
 from hexzero.devices.device import CPU, use_threads
 from hexzero.learning.learner import Learner
 from hexzero.nn.checkpoint import load_checkpoint
+from hexzero.nn.conversion import normalise
 from hexzero.nn.growth import grow
 from hexzero.nn.network import Network
 from hexzero.nn.spec import NetworkSpec
@@ -28,6 +30,8 @@ from hexzero.runs.config_file import NAME, is_edited
 from hexzero.runs.directory import run_manifest
 from hexzero.runs.sources import Sources
 from hexzero.training.callbacks import Callback, build_callbacks
+
+log = logging.getLogger(__name__)
 
 
 def run_path(config: TrainConfig) -> Path:
@@ -67,6 +71,10 @@ def _first_network(spec: NetworkSpec, init_from: str | None) -> Network:
     network = Network(spec)
     if init_from is not None:
         source, _ = load_checkpoint(checkpoint_named(init_from, spec.game.name))
+        old = source.spec.model
+        if old.unnormalised and old.conv == "direction" and spec.model.block == "normalised":
+            log.warning("init_from=%s changes its block, and plays worse until trained", init_from)
+            source = normalise(source)
         try:
             grow(source, network)
         except InputError as error:
