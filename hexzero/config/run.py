@@ -72,6 +72,7 @@ class TrainConfig(Settings):
     init_from: str | None = None
     teacher: str | None = None
     teacher_positions: Count | None = None
+    distil: bool = False
     records: Annotated[list[str], BeforeValidator(_listed)] = []
     seed: int = Field(default=0, strict=True)
     device: str = Field(default="auto", pattern=DEVICE_PATTERN)
@@ -137,6 +138,8 @@ class TrainConfig(Settings):
             raise ValueError("give teacher or records, not both")
         if self.teacher_positions and self.teacher is None:
             raise ValueError("teacher_positions needs a teacher: name one, or set it to null")
+        if self.distil and not self.teacher_positions:
+            raise ValueError("distil=true needs teacher_positions, after which the run searches")
         if self.deterministic and (self.selfplay.backend != "local" or self.selfplay.workers):
             raise ValueError("deterministic=true runs in one process, with no selfplay.workers")
         if self.selfplay.backend == "ray" and self.selfplay.workers == 0:

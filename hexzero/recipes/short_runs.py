@@ -40,6 +40,7 @@ def for_learning(config: TrainConfig, folder: Path) -> TrainConfig:
         init_from=None,
         teacher=None,
         teacher_positions=None,
+        distil=False,
         records=[],
         deterministic=True,
         max_steps=LEARNING_STEPS,

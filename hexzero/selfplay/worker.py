@@ -144,7 +144,7 @@ class Worker:
         if not self._staggers:
             # A game fills about half of a board, and takes a batch for each simulation.
             moves = min(64, 1 + self._start(order.starts[0]).legal_move_count() // 2)
-            self.begin(moves * self._recipe.search.simulations * len(self._pools))
+            self.begin(moves * max(1, self._recipe.search.simulations) * len(self._pools))
         harvest = self._play(order, lambda: time.monotonic() >= deadline)
         if time.monotonic() < deadline:  # every open slot has played its game
             self.open_all_slots()

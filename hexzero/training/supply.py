@@ -15,24 +15,32 @@ ORDER_SECONDS = 0.4
 START_FACTOR = 3  # a worker has this many times `max_silence` to start
 
 
+def _raw(recipe: Recipe) -> Recipe:
+    """Moves are drawn from the policy, and the network's own outputs are the targets."""
+    search = recipe.search.model_copy(update={"algorithm": "gumbel", "simulations": 0, "noise": 1})
+    return replace(
+        recipe, search=search, selfplay=recipe.selfplay.model_copy(update={"td_lambda": 0})
+    )
+
+
 class Supply:
     def __init__(
         self, config: TrainConfig, start: Start, first_stream: int, stop: Callable[[], bool]
     ) -> None:
         resources, teacher = start.resources, start.sources.teacher
-        self._own_spec = spec = start.learner.network.spec
-        self.taught = teacher is not None
-        if teacher:
-            spec = teacher.spec.model_copy(update={"game": config.game})
         self._config, self._resources, self._stop = config, resources, stop
-        self._recipe = Recipe(
-            spec,
+        self._own_recipe = self._recipe = Recipe(
+            start.learner.network.spec,
             config.search,
             config.selfplay,
             str(resources.device),
             resources.worker_threads,
             config.seed,
         )
+        self.taught = teacher is not None
+        if teacher:
+            spec = teacher.spec.model_copy(update={"game": config.game})
+            self._recipe = replace(_raw(self._recipe) if config.distil else self._recipe, spec=spec)
         self._next_stream, self._records = first_stream, start.sources.records
         self._own: Worker | None = None
         self.fleet: Fleet | None = None
@@ -68,10 +76,7 @@ class Supply:
     def dismiss_teacher(self) -> None:
         """Drops its workers and their unfinished games. start() then makes the run's own."""
         self.close()
-        self._next_stream, self._recipe = (
-            self.next_stream,
-            replace(self._recipe, spec=self._own_spec),
-        )
+        self._next_stream, self._recipe = self.next_stream, self._own_recipe
         self.taught, self.fleet = False, None
 
     def arrived(self, order: Order, allowance: float) -> list[tuple[int, Harvest]]:

@@ -1,5 +1,6 @@
 """Which games are learned from: records, a teacher's or a curriculum's."""
 
+import itertools
 import json
 import tracemalloc
 
@@ -164,10 +165,51 @@ def test_the_run_takes_over_from_its_teacher_and_keeps_on_when_resumed(workers, 
     assert len(set(names)) == len(names)
 
 
+def distance_from(network, games, size):
+    """The targets' mean gaps, in value and top chance, from the nearer of the two symmetries."""
+    gaps, cells = [], hexzero.new_game("hex", size=size).legal_moves()
+
+    def outputs(state, symmetry):
+        logits, score = network(GraphBatch.from_states([state], "tactical", symmetry))
+        top = logits[state.encode("tactical", symmetry)["move_nodes"]].softmax(0).max()
+        return score.tanh().item(), top.item()
+
+    chances = np.split(games["policy_weights"], np.cumsum(games["policy_sizes"]))
+    plies = zip(games["moves"], games["values"], chances, strict=False)
+    for length in games["lengths"]:
+        state = hexzero.new_game("hex", size=size)
+        for move, value, target in itertools.islice(plies, length):
+            if len(target):
+                both = np.array([outputs(state, 0), outputs(state, 1)])
+                gaps.append(np.abs(both - [value, target.max()]).min(0))
+            state.play(cells[move])
+    return np.mean(gaps, axis=0)
+
+
+def test_a_distilled_teachers_outputs_are_the_targets_and_then_the_run_searches(tiny, tmp_path):
+    seen = []
+
+    class Watch(hexzero.Callback):
+        def on_games(self, trainer, games):
+            seen.append(games)
+            if len(seen) == 2:
+                trainer.stop()
+
+    same = "init_from=pretrained:0.1", "teacher=pretrained:0.1", "learner.learning_rate=1e-9"
+    settings = [setting for setting in tiny if not setting.startswith("model.")]
+    settings += [*same, "game.size=6", "curriculum=[]", "search.tactics=false", "without=[int8]"]
+    settings += ["teacher_positions=1", "distil=true", "deterministic=true", f"run_dir={tmp_path}"]
+    hexzero.train(settings, callbacks=[Watch()])
+    teacher = hexzero.load_player("pretrained:0.1").network
+    taught, own = (distance_from(teacher, games, 6) for games in seen)
+    assert (taught < 0.01).all() and (own > 0.05).all(), (taught, own)
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
         (["teacher_positions=9"], "needs a teacher"),
+        (["teacher=pretrained", "distil=true"], "distil=true needs teacher_positions"),
         (["records=missing.sgf"], "cannot read missing.sgf"),
         (["records=."], "holds no .sgf"),
         ([f"records={ref.DATA / 'records-v1' / 'hexo.htttx'}"], "1 of hexo, not hex"),
