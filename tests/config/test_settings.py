@@ -1,5 +1,6 @@
 """The config files, the stages that they give, and the settings that are refused."""
 
+import math
 import re
 from pathlib import Path
 
@@ -7,12 +8,16 @@ import pytest
 import yaml
 
 import hexzero
-from hexzero.base.bundled import bundled
+from hexzero.base.bundled import bundled, checkpoint_named
 from hexzero.config.base import flatten
 from hexzero.config.run import TrainConfig
+from hexzero.nn.checkpoint import load_checkpoint
+from hexzero.nn.spec import NetworkSpec
 from hexzero.recipes.composing import compose
+from hexzero.training.starting import check_startable
 
 EXPERIMENTS = sorted(p.stem for p in bundled("configs").glob("experiment/*.yaml"))
+PLAYERS = [name for name in EXPERIMENTS if name.endswith("_player")]
 SIZE_AND_LENGTH = {
     *("defaults", "device", "max_minutes", "max_positions", "model.channels", "model.blocks"),
     *("search.simulations", "search.considered", "search.root_solver_nodes"),
@@ -24,10 +29,28 @@ def options(config, step, spent):
     return [config.game.start(**changes).options for changes in config.starts(step, spent)]
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize("name", sorted({*EXPERIMENTS} - {*PLAYERS}))
 def test_an_experiment_says_only_how_large_and_how_long(name):
     stated = yaml.safe_load((bundled("configs") / "experiment" / f"{name}.yaml").read_text())
     assert set(flatten(stated)) <= SIZE_AND_LENGTH
+
+
+@pytest.mark.parametrize("name", PLAYERS)
+def test_a_players_recipe_starts_from_a_fixed_release_and_does_not_end_by_the_clock(name):
+    config = compose([f"experiment={name}"])
+    assert f"{config.game.name}_player" == name
+    assert config.init_from == config.teacher == "pretrained:0.2"
+    assert config.teacher_positions < config.max_positions and config.max_minutes is None
+    check_startable(config, here=False)
+
+
+@pytest.mark.parametrize("game", ["quadhex"])
+def test_a_shipped_player_is_the_end_of_its_recipe(game):
+    config = compose([f"experiment={game}_player"])
+    network, training = load_checkpoint(path := checkpoint_named("pretrained", game))
+    assert network.spec == NetworkSpec.of(config) and path.stat().st_size < 10**7
+    steps = config.max_positions * config.learner.reuse / config.learner.batch_size
+    assert training["step"] == math.ceil(steps)
 
 
 def test_the_gpu_recipes_have_what_the_long_runs_needed():

@@ -1,0 +1,43 @@
+# @package _global_
+# Trains release 0.2's Hex player on, with normalised blocks.
+init_from: pretrained:0.2
+teacher: pretrained:0.2
+teacher_positions: 150000
+distil: true
+max_positions: 4000000
+model:
+  block: normalised
+search:
+  simulations: 24
+  noise: 0.5 # for truer values of openings
+selfplay:
+  resign_value: 0.85 # a trained network learns little from decided positions
+  play_out_rate: 0.1
+learner:
+  batch_size: 128
+  learning_rate: 0.001 # at twice this, it forgets much of what it began with
+  warmup_steps: 100
+  decay_steps: 20000
+  cooldown: 0.4
+  average_steps: 1000
+replay:
+  min_positions: 10000
+  max_positions: 600000
+  share: 0.6
+evaluation:
+  share: 0
+curriculum:
+  - until_step: 25000
+    games:
+      [
+        { size: 7, swap: true }, { size: 8, swap: true }, { size: 9 }, { size: 9, swap: true },
+        {}, {}, {}, {}, { swap: true }, { swap: true }, { swap: true }, { size: 13, swap: true },
+      ]
+  # Values carry only a little beyond the largest size, and a game costs its size to the fourth power.
+  - games:
+      [
+        { size: 7, swap: true }, { size: 8, swap: true }, { size: 9 }, { size: 9, swap: true },
+        {}, {}, {}, {}, {}, {}, {}, {},
+        { swap: true }, { swap: true }, { swap: true }, { swap: true }, { swap: true },
+        { size: 13 }, { size: 13, swap: true }, { size: 16 },
+      ]
