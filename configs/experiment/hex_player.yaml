@@ -11,11 +11,11 @@ search:
   simulations: 24
   noise: 0.5 # for truer values of openings
 selfplay:
-  resign_value: 0.85 # a trained network learns little from decided positions
+  resign_value: 0.85 # so that fewer positions are of decided games
   play_out_rate: 0.1
 learner:
   batch_size: 128
-  learning_rate: 0.001 # at twice this, it forgets much of what it began with
+  learning_rate: 0.001 # low, to keep what it begins with
   warmup_steps: 100
   decay_steps: 20000
   cooldown: 0.4
