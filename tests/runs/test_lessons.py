@@ -141,8 +141,8 @@ def test_the_teacher_plays_the_games(workers, cli, taught, tmp_path):
     assert hexzero.load_checkpoint(tmp_path / "run").network.spec.encoder == "plain"
 
 
-@pytest.mark.parametrize("workers", [0, 1])
-def test_the_run_takes_over_from_its_teacher_and_keeps_on_when_resumed(workers, taught):
+@pytest.mark.parametrize(("backend", "workers"), [("local", 0), ("local", 1), ("ray", 1)])
+def test_the_run_takes_over_from_its_teacher_and_keeps_on_when_resumed(backend, workers, taught):
     seen = []
 
     class Watch(hexzero.Callback):
@@ -153,7 +153,8 @@ def test_the_run_takes_over_from_its_teacher_and_keeps_on_when_resumed(workers, 
 
     # It is too slow to learn its teacher's taste.
     slow = "learner.learning_rate=1e-9", "learner.reuse=0.1", f"selfplay.workers={workers}"
-    run = hexzero.train([*taught, *slow, "teacher_positions=200"], callbacks=[Watch()])
+    settings = [*taught, *slow, f"selfplay={backend}", "teacher_positions=200"]
+    run = hexzero.train(settings, callbacks=[Watch()])
     stopped = len(seen)
     hexzero.train([f"resume={run.run_dir}"], callbacks=[Watch()])
     own = next(i for i, (positions, _) in enumerate(seen, 1) if positions >= 200)
@@ -186,7 +187,8 @@ def distance_from(network, games, size):
     return np.mean(gaps, axis=0)
 
 
-def test_a_distilled_teachers_outputs_are_the_targets_and_then_the_run_searches(tiny, tmp_path):
+@pytest.mark.parametrize("how", ["deterministic=true", "selfplay.workers=1"])
+def test_a_distilled_teacher_gives_the_targets_and_then_the_run_searches(how, tiny, tmp_path):
     seen = []
 
     class Watch(hexzero.Callback):
@@ -198,8 +200,8 @@ def test_a_distilled_teachers_outputs_are_the_targets_and_then_the_run_searches(
     same = "init_from=pretrained:0.1", "teacher=pretrained:0.1", "learner.learning_rate=1e-9"
     settings = [setting for setting in tiny if not setting.startswith("model.")]
     settings += [*same, "game.size=6", "curriculum=[]", "search.tactics=false", "without=[int8]"]
-    settings += ["teacher_positions=1", "distil=true", "deterministic=true", f"run_dir={tmp_path}"]
-    hexzero.train(settings, callbacks=[Watch()])
+    settings += ["teacher_positions=1", "distil=true", "selfplay.trainer_plays=false", how]
+    hexzero.train([*settings, f"run_dir={tmp_path}"], callbacks=[Watch()])
     teacher = hexzero.load_player("pretrained:0.1").network
     taught, own = (distance_from(teacher, games, 6) for games in seen)
     assert (taught < 0.01).all() and (own > 0.05).all(), (taught, own)
