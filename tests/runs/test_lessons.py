@@ -194,7 +194,7 @@ def test_a_distilled_teacher_gives_the_targets_and_then_the_run_searches(how, ti
     class Watch(hexzero.Callback):
         def on_games(self, trainer, games):
             seen.append(games)
-            if len(seen) == 2:
+            if len(seen) > 2:  # a worker may have sent more before it was dismissed
                 trainer.stop()
 
     same = "init_from=pretrained:0.1", "teacher=pretrained:0.1", "learner.learning_rate=1e-9"
@@ -203,7 +203,7 @@ def test_a_distilled_teacher_gives_the_targets_and_then_the_run_searches(how, ti
     settings += ["teacher_positions=1", "distil=true", "selfplay.trainer_plays=false", how]
     hexzero.train([*settings, f"run_dir={tmp_path}"], callbacks=[Watch()])
     teacher = hexzero.load_player("pretrained:0.1").network
-    taught, own = (distance_from(teacher, games, 6) for games in seen)
+    taught, own = (distance_from(teacher, seen[i], 6) for i in (0, -1))
     assert (taught < 0.01).all() and (own > 0.05).all(), (taught, own)
 
 
