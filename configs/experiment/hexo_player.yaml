@@ -7,7 +7,7 @@ init_from: pretrained:0.2
 teacher: pretrained:0.2
 teacher_positions: 50000
 distil: true
-max_positions: 1700000
+max_positions: 1500000
 encoder: axes
 model:
   block: normalised
