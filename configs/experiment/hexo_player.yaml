@@ -7,7 +7,7 @@ init_from: pretrained:0.2
 teacher: pretrained:0.2
 teacher_positions: 50000
 distil: true
-max_positions: 1500000
+max_positions: 2200000
 encoder: axes
 model:
   block: normalised
@@ -26,5 +26,3 @@ replay:
   share: 0.5
 evaluation:
   share: 0
-curriculum:
-  - games: [{ max_moves: 60 }, { max_moves: 60 }, { max_moves: 80 }, { max_moves: 130 }]

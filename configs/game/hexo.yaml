@@ -15,7 +15,8 @@ selfplay:
   opening_moves: 10
   stray_rate: 0.002 # so that the network meets stones far from the fight
   td_lambda: 0.95 # a turn is two moves
-# A position costs in proportion to its stones, and a long game teaches no more than a new one.
+# A position costs in proportion to its stones, so most games are cut short. The last stage has
+# long ones too, as a network that has not met them loses them.
 curriculum:
   - until_spent: 0.7
     within_game: true
