@@ -1,5 +1,5 @@
 # @package _global_
-# Trains release 0.2's HeXO player on, with more and normalised blocks.
+# The shipped HeXO player: release 0.2's, trained on with more and normalised blocks.
 defaults:
   - override /game: hexo
 
