@@ -1,10 +1,10 @@
 # @package _global_
-# Trains release 0.2's Hex player on, with normalised blocks.
+# Trains release 0.2's Hex player on, with normalised blocks. It ends level with it.
 init_from: pretrained:0.2
 teacher: pretrained:0.2
 teacher_positions: 150000
 distil: true
-max_positions: 4000000
+max_positions: 3000000
 model:
   block: normalised
 search:
@@ -27,7 +27,7 @@ replay:
 evaluation:
   share: 0
 curriculum:
-  - until_step: 25000
+  - until_step: 16000
     games:
       [
         { size: 7, swap: true }, { size: 8, swap: true }, { size: 9 }, { size: 9, swap: true },
