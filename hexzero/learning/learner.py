@@ -83,6 +83,7 @@ class Learner:
             )
         metrics["learner/learning_rate"] = rate = self._rate(step, spent)
         self._optimizer.step(rate)
+        self.network.centre()
         self._update_average(step)
         return metrics
 

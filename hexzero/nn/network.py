@@ -14,6 +14,7 @@ from hexzero.graphs.batch import BatchSpec, GraphBatch
 from hexzero.kernels import cpu_blocks, ops
 from hexzero.nn.blocks import build_block
 from hexzero.nn.blocks.base import declared
+from hexzero.nn.blocks.normalised import NormalisedBlock
 from hexzero.nn.capture import obstacle_to_capture, obstacle_to_padding
 from hexzero.nn.conv import DirectionConv
 from hexzero.nn.heads import GraphHead, NodeHead
@@ -137,6 +138,12 @@ class Network(nn.Module):
         ends = "summary.weight", "value.0.weight"
         own = ((n, p) for n, p in self.named_parameters() if n.startswith(("blocks.", "value.")))
         return [parameter for name, parameter in own if name.endswith(ends)]
+
+    def centre(self) -> None:
+        """For after each update. A user's subclass may read the trunk without a norm."""
+        for block in self.blocks:
+            if type(block) is NormalisedBlock:
+                block.centre()
 
     def with_features(self, batch: GraphBatch) -> GraphBatch:
         if not self.features:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+import torch
 from torch import Tensor, nn
 
 from hexzero.graphs.batch import BatchSpec, GraphBatch
@@ -39,6 +40,16 @@ class NormalisedBlock(Block):
         if self.summary is not None:
             x = ops.add_per_graph(x, self.summary(ops.pool(hidden, batch)), batch)
         return self.second(hidden, batch, x)
+
+    @torch.no_grad()
+    def centre(self) -> None:
+        """Drops what it adds to all channels alike, which the norms that read the trunk ignore.
+
+        No loss holds that part back, and Muon magnifies the rounding errors of a fixed-point
+        gradient in it. Left alone it grows, until it swamps the integer kernels.
+        """
+        if (matrix := self.second.matrix).requires_grad:
+            matrix -= matrix.mean(-1, keepdim=True)
 
     def describe(self) -> Described:
         weights: list[Tensor] = [self.norm.weight, self.norm.bias]
