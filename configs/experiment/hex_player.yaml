@@ -1,10 +1,10 @@
 # @package _global_
-# Trains release 0.2's Hex player on, with normalised blocks. It ends level with it.
+# The shipped Hex player: release 0.2's, trained on with normalised blocks.
 init_from: pretrained:0.2
 teacher: pretrained:0.2
 teacher_positions: 150000
 distil: true
-max_positions: 3000000
+max_positions: 2700000
 model:
   block: normalised
 search:

@@ -44,7 +44,7 @@ def test_a_players_recipe_starts_from_a_fixed_release_and_does_not_end_by_the_cl
     check_startable(config, here=False)
 
 
-@pytest.mark.parametrize("game", ["quadhex", "hexo"])
+@pytest.mark.parametrize("game", ["hex", "quadhex", "hexo"])
 def test_a_shipped_player_is_the_end_of_its_recipe(game):
     config = compose([f"experiment={game}_player"])
     network, training = load_checkpoint(path := checkpoint_named("pretrained", game))
