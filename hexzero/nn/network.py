@@ -140,9 +140,9 @@ class Network(nn.Module):
         return [parameter for name, parameter in own if name.endswith(ends)]
 
     def centre(self) -> None:
-        """For after each update. A user's subclass may read the trunk without a norm."""
+        """For after each update. Only in built-in blocks: others may lack the norms or layers."""
         for block in self.blocks:
-            if type(block) is NormalisedBlock:
+            if self.native_blocks and isinstance(block, NormalisedBlock):
                 block.centre()
 
     def with_features(self, batch: GraphBatch) -> GraphBatch:
