@@ -7,6 +7,8 @@ game:
   name: quadhex
   size: 10
   swap: true
+learner:
+  cooldown: 0.15 # Hex's longer one has not been tried here
 curriculum:
   - { until_step: 1500, until_spent: 0.2, warm_up: true, games: [{ size: 6 }] }
   - { until_step: 5000, until_spent: 0.5, warm_up: true, games: [{ size: 8 }] }
